@@ -1,0 +1,189 @@
+package main
+
+import (
+	"math"
+	"slices"
+)
+
+// A kernel describes what happens to one lane. Its operands are its inputs,
+// followed by the rows that it writes.
+type kernel struct {
+	name, doc       string
+	inputs, outputs int
+	body            func(*block)
+
+	// Where guard holds in every lane of a vector, shortcut runs in place of
+	// body. It must give the same bits.
+	guard    func(*block) value
+	shortcut func(*block)
+}
+
+// function describes a kernel with one output.
+func function(name, doc string, inputs int, result func(b *block, x []value) value) kernel {
+	return kernel{name: name, doc: doc, inputs: inputs, outputs: 1, body: storing(inputs, result)}
+}
+
+func (k kernel) withShortcut(guard, result func(b *block, x []value) value) kernel {
+	k.guard = func(b *block) value { return guard(b, b.loadAll(k.inputs)) }
+	k.shortcut = storing(k.inputs, result)
+	return k
+}
+
+func storing(inputs int, result func(b *block, x []value) value) func(*block) {
+	return func(b *block) { b.store(inputs, result(b, b.loadAll(inputs))) }
+}
+
+// A primitive has an exactly defined result, which every back end reproduces.
+type primitive int
+
+const (
+	opLoad primitive = iota
+	opStore
+	opConstant
+	opAdd
+	opSub
+	opMul
+	opDiv
+	opSqrt
+	opRound     // to the nearest integer, ties to even
+	opMin       // a < b ? a : b
+	opMax       // a > b ? a : b
+	opMulAdd    // a·b + c, rounded once
+	opMulSub    // a·b − c
+	opNegMulAdd // c − a·b
+	opLdexp     // a·2^b; AVX-512 only
+	opAnd
+	opOr
+	opXor
+	opAddInt
+	opShiftLeft
+	opShiftRight
+	opRotateLeft // AVX-512 only
+	opLess
+	opEqual
+	opBoth
+	opSelect
+)
+
+func (p primitive) yieldsMask() bool { return p == opLess || p == opEqual || p == opBoth }
+
+// A value is 64 bits, read as a float or an integer, or a mask. It indexes block.code.
+type value int
+
+type instruction struct {
+	op        primitive
+	args      []value
+	immediate uint64 // constant bits, a shift count or an operand's position
+}
+
+// A block is straight-line code in single-assignment form.
+type block struct {
+	code   []instruction
+	avx512 bool
+}
+
+func (b *block) emit(op primitive, immediate uint64, args ...value) value {
+	b.code = append(b.code, instruction{op, args, immediate})
+	return value(len(b.code) - 1)
+}
+
+// lastUses returns, for each value, the last instruction that reads it. A
+// value that no store and no given result depends on has −1.
+func (b *block) lastUses(results ...value) []int {
+	last := slices.Repeat([]int{-1}, len(b.code))
+	for _, v := range results {
+		last[v] = len(b.code)
+	}
+	for i, in := range slices.Backward(b.code) {
+		if in.op == opStore {
+			last[i] = i
+		}
+		for _, arg := range in.args {
+			if last[i] >= 0 {
+				last[arg] = max(last[arg], i)
+			}
+		}
+	}
+	return last
+}
+
+func (b *block) load(operand int) value     { return b.emit(opLoad, uint64(operand)) }
+func (b *block) store(operand int, v value) { b.emit(opStore, uint64(operand), v) }
+
+func (b *block) loadAll(count int) []value {
+	values := make([]value, count)
+	for i := range values {
+		values[i] = b.load(i)
+	}
+	return values
+}
+
+func (b *block) bits(c uint64) value    { return b.emit(opConstant, c) }
+func (b *block) number(c float64) value { return b.bits(math.Float64bits(c)) }
+
+func (b *block) add(x, y value) value          { return b.emit(opAdd, 0, x, y) }
+func (b *block) sub(x, y value) value          { return b.emit(opSub, 0, x, y) }
+func (b *block) mul(x, y value) value          { return b.emit(opMul, 0, x, y) }
+func (b *block) div(x, y value) value          { return b.emit(opDiv, 0, x, y) }
+func (b *block) sqrt(x value) value            { return b.emit(opSqrt, 0, x) }
+func (b *block) round(x value) value           { return b.emit(opRound, 0, x) }
+func (b *block) min(x, y value) value          { return b.emit(opMin, 0, x, y) }
+func (b *block) max(x, y value) value          { return b.emit(opMax, 0, x, y) }
+func (b *block) mulAdd(x, y, z value) value    { return b.emit(opMulAdd, 0, x, y, z) }
+func (b *block) mulSub(x, y, z value) value    { return b.emit(opMulSub, 0, x, y, z) }
+func (b *block) negMulAdd(x, y, z value) value { return b.emit(opNegMulAdd, 0, x, y, z) }
+func (b *block) and(x, y value) value          { return b.emit(opAnd, 0, x, y) }
+func (b *block) or(x, y value) value           { return b.emit(opOr, 0, x, y) }
+func (b *block) xor(x, y value) value          { return b.emit(opXor, 0, x, y) }
+func (b *block) addInt(x, y value) value       { return b.emit(opAddInt, 0, x, y) }
+func (b *block) less(x, y value) value         { return b.emit(opLess, 0, x, y) }
+func (b *block) equal(x, y value) value        { return b.emit(opEqual, 0, x, y) }
+func (b *block) both(m, n value) value         { return b.emit(opBoth, 0, m, n) }
+func (b *block) choose(m, x, y value) value    { return b.emit(opSelect, 0, m, x, y) }
+
+func (b *block) shiftLeft(x value, n uint64) value  { return b.emit(opShiftLeft, n, x) }
+func (b *block) shiftRight(x value, n uint64) value { return b.emit(opShiftRight, n, x) }
+
+const (
+	signBit = 1 << 63
+	// Adding rounder to a float below 2^51 leaves the nearest integer in the low bits.
+	rounder = 0x1.8p52
+)
+
+func (b *block) abs(x value) value { return b.and(x, b.bits(signBit-1)) }
+func (b *block) neg(x value) value { return b.xor(x, b.bits(signBit)) }
+
+// clamp keeps a NaN.
+func (b *block) clamp(x value, low, high float64) value {
+	return b.min(b.number(high), b.max(b.number(low), x))
+}
+
+func (b *block) rotateLeft(x value, n uint64) value {
+	if b.avx512 {
+		return b.emit(opRotateLeft, n, x)
+	}
+	return b.or(b.shiftLeft(x, n), b.shiftRight(x, 64-n))
+}
+
+// powerOfTwo is 2^k for a whole k in [−1022, 1023], and 0 for k = −1023.
+func (b *block) powerOfTwo(k value) value {
+	return b.shiftLeft(b.add(k, b.number(rounder+1023)), 52)
+}
+
+// ldexp is x·2^k, rounded once, for a whole k in ±2040 and x within 2^±400.
+func (b *block) ldexp(x, k value) value {
+	if b.avx512 {
+		return b.emit(opLdexp, 0, x, k)
+	}
+	half := b.sub(b.mulAdd(k, b.number(0.5), b.number(rounder)), b.number(rounder))
+	return b.mul(b.mul(x, b.powerOfTwo(half)), b.powerOfTwo(b.sub(k, half)))
+}
+
+// horner is Σ c[i]·xⁱ.
+func (b *block) horner(x value, c []float64) value {
+	sum := b.number(c[len(c)-1])
+	for i := len(c) - 2; i >= 0; i-- {
+		sum = b.mulAdd(sum, x, b.number(c[i]))
+	}
+	return sum
+}

@@ -1,0 +1,96 @@
+package main
+
+import "fmt"
+
+// An allocation gives registers to the values of interleaved copies of a block.
+type allocation struct {
+	*assembler
+	places [][]string // by value, then by copy
+	taken  map[string]bool
+}
+
+// allocate writes the block by linear scan. Nothing spills: where registers
+// run out it clears a.fits.
+func (a *assembler) allocate(b *block, copies int, results ...value) *allocation {
+	lastUse := b.lastUses(results...)
+	r := &allocation{a, make([][]string, len(b.code)), map[string]bool{}}
+	for i, in := range b.code {
+		if in.op == opConstant || lastUse[i] < 0 {
+			continue
+		}
+		constants, borrowed := r.loadConstants(b, in)
+		for copyIndex := range copies {
+			args := make([]string, len(in.args))
+			var dying []string
+			for j, arg := range in.args {
+				if args[j] = constants[arg]; args[j] != "" {
+					continue
+				}
+				if args[j] = r.places[arg][copyIndex]; lastUse[arg] == i {
+					dying = append(dying, args[j])
+				}
+			}
+			if copyIndex == copies-1 {
+				dying = append(dying, borrowed...)
+			}
+			result := r.replace(dying, in.op)
+			r.places[i] = append(r.places[i], result)
+			a.encode(in, copyIndex, args, result)
+		}
+	}
+	return r
+}
+
+// loadConstants finds registers for the constant arguments of an instruction.
+// The borrowed ones are free again after it.
+func (r *allocation) loadConstants(b *block, in instruction) (registers map[value]string, borrowed []string) {
+	registers = map[value]string{}
+	for _, arg := range in.args {
+		source := b.code[arg]
+		if source.op != opConstant {
+			continue
+		}
+		r.uses[source.immediate]++
+		if registers[arg] = r.pinned[source.immediate]; registers[arg] == "" {
+			registers[arg] = r.take(false)
+			borrowed = append(borrowed, registers[arg])
+			r.broadcast(source.immediate, registers[arg])
+		}
+	}
+	return registers, borrowed
+}
+
+// replace frees the dying registers and returns one for the result of op.
+func (r *allocation) replace(dying []string, op primitive) string {
+	for _, register := range dying {
+		delete(r.taken, register)
+	}
+	if op == opStore {
+		return ""
+	}
+	mask := op.yieldsMask() && r.isa == avx512
+	for _, register := range dying {
+		if mask == (register[0] == 'K') {
+			r.taken[register] = true
+			return register
+		}
+	}
+	return r.take(mask)
+}
+
+func (r *allocation) take(mask bool) string {
+	letter, first, limit := r.letter, 0, r.registers
+	if mask {
+		letter, first, limit = "K", 1, 8 // K0 cannot select
+	}
+	for i := first; ; i++ {
+		if register := fmt.Sprint(letter, i); !r.taken[register] {
+			r.taken[register] = true
+			r.fits = r.fits && i < limit
+			if !mask {
+				r.peak = max(r.peak, i+1)
+			}
+			return register
+		}
+	}
+}
