@@ -1,0 +1,254 @@
+// Package graph is the expression graph that every model and sampler compiles to.
+//
+// A node is a real number or an array of them, for each chain. Operations act
+// element by element and repeat a scalar as needed; gathers, scatters and
+// concatenation move elements about. Equal expressions are the same node, and
+// building one simplifies it. The other forms of a model (its logarithm,
+// gradient, increments, rounding error and extended range) are derived graphs.
+package graph
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"math"
+	"math/big"
+	"sync"
+)
+
+// An Op is the operation of a node.
+type Op uint8
+
+// The operations.
+const (
+	Const Op = iota
+	Pi
+	Data
+	Input
+
+	Gather     // result[i] = arg[Index[i]]
+	Scatter    // result[Index[i]] += arg[i]
+	ScatterMax // the same with the maximum
+	Concat
+
+	Add
+	Neg
+	Mul
+	Div
+	Abs
+	Sqrt
+	Pow // to the constant, fractional power Rat
+	Exp
+	Expm1
+	Log
+	Log1p
+	LogAddExp
+	Logistic
+	Sin
+	Cos
+	Atan
+	Select // first > 0 ? second : third
+
+	// These stand for the kernels of the same names, and appear only after [Widen].
+	Max
+	Round
+	Ldexp
+	Mantissa
+	Exponent
+	AlignAdd
+)
+
+// A Graph holds nodes. It is safe for concurrent use.
+type Graph struct {
+	mutex    sync.Mutex
+	nodes    map[identity]*Node
+	elements int
+}
+
+// New returns an empty graph.
+func New() *Graph { return &Graph{nodes: map[identity]*Node{}} }
+
+// Elements is the total length of the nodes built so far.
+func (g *Graph) Elements() int {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return g.elements
+}
+
+// A Node is an immutable expression.
+type Node struct {
+	Op   Op
+	Args []*Node
+	Len  int
+
+	Rat    *big.Rat  // of a finite Const, or the exponent of a Pow
+	Values []float64 // of Data; the rounded value of a Const or Pi
+	Index  []int     // of a Gather or a Scatter
+	Name   string    // of an Input
+
+	graph    *Graph
+	hash     uint64 // of the structure, so that no result depends on the order of building
+	signs    signs
+	variable bool // depends on an Input
+}
+
+// Graph returns the graph that holds n.
+func (n *Node) Graph() *Graph { return n.graph }
+
+// IsConstant reports whether n depends on no Input.
+func (n *Node) IsConstant() bool { return !n.variable }
+
+// identity tells nodes apart: up to three arguments by pointer, and the rest as bytes.
+type identity struct {
+	op      Op
+	length  int
+	args    [3]*Node
+	payload string
+}
+
+// intern returns the one node that equals n.
+func (g *Graph) intern(n Node) *Node {
+	payload := []byte(n.Name)
+	if n.Rat != nil {
+		payload = append(payload, n.Rat.String()...)
+	}
+	for _, x := range n.Values {
+		payload = binary.LittleEndian.AppendUint64(payload, math.Float64bits(x))
+	}
+	for _, i := range n.Index {
+		payload = binary.AppendUvarint(payload, uint64(i))
+	}
+	id := identity{op: n.Op, length: n.Len}
+	for _, arg := range n.Args[copy(id.args[:], n.Args):] {
+		payload = binary.LittleEndian.AppendUint64(payload, arg.hash)
+	}
+	id.payload = string(payload)
+
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if known, ok := g.nodes[id]; ok {
+		return known
+	}
+	n.graph, n.variable = g, n.Op == Input
+	payload = binary.AppendUvarint(append(payload, byte(n.Op)), uint64(n.Len))
+	for _, arg := range n.Args {
+		payload = binary.LittleEndian.AppendUint64(payload, arg.hash)
+		n.variable = n.variable || arg.variable
+	}
+	digest := fnv.New64a()
+	digest.Write(payload)
+	n.hash, n.signs = digest.Sum64(), possibleSigns(&n)
+	g.nodes[id] = &n
+	g.elements += n.Len
+	return &n
+}
+
+// Exact returns the constant x.
+func (g *Graph) Exact(x *big.Rat) *Node {
+	rounded, _ := x.Float64()
+	return g.intern(Node{Op: Const, Len: 1, Rat: x, Values: []float64{rounded}})
+}
+
+// Number returns the constant x, which may be infinite or NaN.
+func (g *Graph) Number(x float64) *Node {
+	if x-x != 0 {
+		return g.intern(Node{Op: Const, Len: 1, Values: []float64{x}})
+	}
+	return g.Exact(new(big.Rat).SetFloat64(x))
+}
+
+// Pi returns the constant π.
+func (g *Graph) Pi() *Node { return g.intern(Node{Op: Pi, Len: 1, Values: []float64{math.Pi}}) }
+
+// Data returns an array of finite constants. Each stands for the shortest
+// decimal that rounds to it, so 0.1 is one tenth.
+func (g *Graph) Data(values []float64) *Node {
+	for _, x := range values {
+		if x != values[0] {
+			return g.intern(Node{Op: Data, Len: len(values), Values: values})
+		}
+	}
+	return g.Exact(Decimal(values[0])).Repeat(len(values))
+}
+
+// Input returns an array that is supplied when the graph runs.
+func (g *Graph) Input(name string, length int) *Node {
+	return g.intern(Node{Op: Input, Len: length, Name: name})
+}
+
+// Order lists the nodes that the outputs depend on, each after its arguments.
+func Order(outputs ...*Node) []*Node {
+	var order []*Node
+	seen := map[*Node]bool{}
+	var visit func(n *Node)
+	visit = func(n *Node) {
+		if seen[n] {
+			return
+		}
+		seen[n] = true
+		for _, arg := range n.Args {
+			visit(arg)
+		}
+		order = append(order, n)
+	}
+	for _, n := range outputs {
+		visit(n)
+	}
+	return order
+}
+
+// memoize turns a rule, which may recurse through its first argument, into a
+// function that visits each node once.
+func memoize[T any](rule func(self func(*Node) T, n *Node) T) func(*Node) T {
+	known := map[*Node]T{}
+	var self func(*Node) T
+	self = func(n *Node) T {
+		result, ok := known[n]
+		if !ok {
+			result = rule(self, n)
+			known[n] = result
+		}
+		return result
+	}
+	return self
+}
+
+// Map returns f of each node.
+func Map[T any](nodes []*Node, f func(*Node) T) []T {
+	results := make([]T, len(nodes))
+	for i, n := range nodes {
+		results[i] = f(n)
+	}
+	return results
+}
+
+// rebuild applies n's operation to the images of its arguments.
+func (n *Node) rebuild(image func(*Node) *Node) *Node {
+	if len(n.Args) == 0 {
+		return n
+	}
+	args := Map(n.Args, image)
+	switch n.Op {
+	case Gather:
+		return args[0].Gather(n.Index)
+	case Scatter, ScatterMax:
+		return args[0].scatter(n.Op, n.Index, n.Len)
+	case Concat:
+		return Join(args...)
+	case Pow:
+		return args[0].power(n.Rat)
+	}
+	return Apply(n.Op, args...)
+}
+
+// Substitute returns a function that rewrites expressions with replacement in place of old.
+func Substitute(old, replacement *Node) func(*Node) *Node {
+	return memoize(func(self func(*Node) *Node, n *Node) *Node {
+		if n == old {
+			return replacement
+		}
+		if n.IsConstant() {
+			return n
+		}
+		return n.rebuild(self)
+	})
+}

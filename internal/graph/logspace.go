@@ -1,0 +1,112 @@
+package graph
+
+import "math"
+
+// A factored number is coefficient·exp(exponent), with the exponentials pulled out of the coefficient.
+type factored struct{ coefficient, exponent *Node }
+
+// ToLogSpace rewrites each logarithm within n so that it never sees an
+// exponential: log(a·eᵘ + b·eᵛ) becomes logaddexp(log a + u, log b + v). A density
+// typed as a product then has a finite logarithm at any radius.
+func ToLogSpace(n *Node) *Node {
+	factor := memoize(factorize)
+	return memoize(func(self func(*Node) *Node, n *Node) *Node {
+		n = n.rebuild(self)
+		core := n.withoutRepeat()
+		if core.Op != Log && core.Op != Log1p {
+			return n
+		}
+		argument := core.Args[0]
+		if factor(argument).exponent.Is(0) {
+			return n
+		}
+		if core.Op == Log1p {
+			if argument.Op == Neg && argument.Args[0].Op == Exp { // log(1 − eᵘ)
+				return argument.Args[0].Args[0].Expm1().Neg().Log().Repeat(n.Len)
+			}
+			argument = argument.Plus(1)
+		}
+		return factor(argument).log().Repeat(n.Len)
+	})(n)
+}
+
+func (f factored) log() *Node { return logOfCoefficient(f.coefficient).Add(f.exponent) }
+
+// logOfCoefficient keeps an indicator's zero out of the logarithm, whose slope there is infinite.
+func logOfCoefficient(c *Node) *Node {
+	switch {
+	case c.Is(0):
+		return c.Number(math.Inf(-1))
+	case c.Op == Select && c.Args[1].IsConstant() && c.Args[2].IsConstant():
+		return c.Args[0].Select(logOfCoefficient(c.Args[1]), logOfCoefficient(c.Args[2]))
+	}
+	return c.Log()
+}
+
+func factorize(self func(*Node) factored, n *Node) factored {
+	one, unfactored := n.Number(1), factored{n, n.Number(0)}
+	switch n.Op {
+	case Exp:
+		return factored{one, n.Args[0]}
+	case Logistic:
+		return factored{one, n.Args[0].Neg().Softplus().Neg()}
+	case Expm1: // eᵘ − 1 = −expm1(−u)·eᵘ
+		u := n.Args[0]
+		return factored{u.Select(u.Neg().Expm1().Neg(), n), u.Select(u, n.Number(0))}
+	}
+	parts := Map(n.Args, self)
+	hasExponential := false
+	for _, part := range parts {
+		hasExponential = hasExponential || !part.exponent.Is(0)
+	}
+	if !hasExponential {
+		return unfactored
+	}
+	// onBoth applies n's operation to the coefficients, and to the exponents.
+	onBoth := func() factored {
+		return factored{
+			n.rebuild(func(arg *Node) *Node { return self(arg).coefficient.Repeat(arg.Len) }),
+			n.rebuild(func(arg *Node) *Node { return self(arg).exponent.Repeat(arg.Len) }),
+		}
+	}
+	a, b := parts[0], parts[len(parts)-1]
+	switch n.Op {
+	case Neg, Abs:
+		return factored{Apply(n.Op, a.coefficient), a.exponent}
+	case Sqrt:
+		return factored{a.coefficient.Sqrt(), a.exponent.Times(0.5)}
+	case Pow:
+		return factored{a.coefficient.power(n.Rat), a.exponent.Mul(n.graph.Exact(n.Rat))}
+	case Mul:
+		return factored{a.coefficient.Mul(b.coefficient), a.exponent.Add(b.exponent)}
+	case Div:
+		return factored{a.coefficient.Div(b.coefficient), a.exponent.Sub(b.exponent)}
+	case Add:
+		return a.add(b)
+	case Select:
+		condition := n.Args[0]
+		return factored{condition.Select(parts[1].coefficient, b.coefficient), condition.Select(parts[1].exponent, b.exponent)}
+	case Gather, Concat:
+		return onBoth()
+	case Scatter:
+		if n.Len == 1 && a.coefficient.signs&negative == 0 {
+			return factored{one, a.log().Repeat(n.Args[0].Len).Fold((*Node).LogAddExp)}
+		}
+	}
+	return unfactored
+}
+
+func (f factored) add(g factored) factored {
+	switch {
+	case f.exponent == g.exponent:
+		return factored{f.coefficient.Add(g.coefficient), f.exponent}
+	case (f.coefficient.signs|g.coefficient.signs)&negative == 0:
+		return factored{f.coefficient.Number(1), f.log().LogAddExp(g.log())}
+	}
+	lead := f.exponent.Sub(g.exponent)
+	shrink := lead.Select(lead.Neg(), lead).Exp()
+	return factored{
+		lead.Select(f.coefficient.Add(g.coefficient.Mul(shrink)), f.coefficient.Mul(shrink).Add(g.coefficient)),
+		lead.Select(f.exponent, g.exponent),
+	}
+}

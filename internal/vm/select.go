@@ -1,0 +1,89 @@
+package vm
+
+import (
+	"math"
+
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/kernel"
+)
+
+var kernelOf = map[graph.Op]kernel.Op{
+	graph.Add: kernel.Add, graph.Neg: kernel.Neg, graph.Mul: kernel.Mul, graph.Div: kernel.Div,
+	graph.Abs: kernel.Abs, graph.Sqrt: kernel.Sqrt, graph.Exp: kernel.Exp, graph.Expm1: kernel.Expm1,
+	graph.Log: kernel.Log, graph.Log1p: kernel.Log1p, graph.LogAddExp: kernel.LogAddExp,
+	graph.Sin: kernel.Sin, graph.Cos: kernel.Cos, graph.Atan: kernel.Atan, graph.Select: kernel.Select,
+	graph.Max: kernel.Max, graph.Round: kernel.Round, graph.Ldexp: kernel.Ldexp,
+	graph.Mantissa: kernel.Mantissa, graph.Exponent: kernel.Exponent, graph.AlignAdd: kernel.AlignAdd,
+	graph.Scatter: kernel.Add, graph.ScatterMax: kernel.Max,
+}
+
+func isScatter(n *graph.Node) bool { return n.Op == graph.Scatter || n.Op == graph.ScatterMax }
+
+// neutral is what a scatter starts from. No exponent is below the finite floor.
+func neutral(n *graph.Node) float64 {
+	if n.Op == graph.ScatterMax {
+		return -math.Pow(2, 100)
+	}
+	return 0
+}
+
+// uses counts the readers of each node.
+type uses map[*graph.Node]int
+
+func countUses(outputs []*graph.Node) uses {
+	count := uses{}
+	for _, n := range graph.Order(outputs...) {
+		for _, arg := range n.Args {
+			count[arg]++
+		}
+	}
+	for _, n := range outputs {
+		count[n]++
+	}
+	return count
+}
+
+// choose returns the kernel for n and the nodes that it reads. A sum absorbs
+// signs, and a product that nothing else needs. A scatter also reads itself, last.
+func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
+	absorbs := func(m *graph.Node, op graph.Op, length int) bool {
+		return m.Op == op && !m.IsConstant() && m.Len == length && (op == graph.Neg || count[m] == 1)
+	}
+	if n.Op == graph.Scatter && absorbs(n.Args[0], graph.Mul, len(n.Index)) {
+		return kernel.MulAdd, n.Args[0].Args
+	}
+	if n.Op != graph.Add {
+		return kernelOf[n.Op], n.Args
+	}
+
+	type term struct {
+		node             *graph.Node
+		negated, product bool
+	}
+	var terms [2]term
+	for i, arg := range n.Args {
+		terms[i] = term{arg, false, absorbs(arg, graph.Mul, n.Len)}
+		if absorbs(arg, graph.Neg, arg.Len) {
+			terms[i] = term{arg.Args[0], true, count[arg] == 1 && absorbs(arg.Args[0], graph.Mul, n.Len)}
+		}
+	}
+	for i, t := range terms {
+		if !t.product {
+			continue
+		}
+		x, y, other := t.node.Args[0], t.node.Args[1], terms[1-i]
+		switch {
+		case t.negated:
+			return kernel.NegMulAdd, []*graph.Node{x, y, n.Args[1-i]}
+		case other.negated:
+			return kernel.MulSub, []*graph.Node{x, y, other.node}
+		}
+		return kernel.MulAdd, []*graph.Node{x, y, other.node}
+	}
+	for i, t := range terms {
+		if t.negated {
+			return kernel.Sub, []*graph.Node{n.Args[1-i], t.node}
+		}
+	}
+	return kernel.Add, n.Args
+}
