@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/formula"
 	"github.com/fluidlim/fluidlim/internal/graph"
@@ -56,6 +58,22 @@ func (p Point) Dim() int { return len(p.rounded) }
 // Float64s returns the rounded coordinates.
 func (p Point) Float64s() []float64 { return slices.Clone(p.rounded) }
 
+// At returns coordinate i, rounded.
+func (p Point) At(i int) float64 { return p.rounded[i] }
+
+// Equal reports whether p and q are exactly the same point.
+func (p Point) Equal(q Point) bool {
+	if !slices.Equal(p.rounded, q.rounded) {
+		return false
+	}
+	for i := range p.rounded {
+		if p.coordinate(i).Cmp(q.coordinate(i)) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (p Point) String() string { return FormatVector(p.rounded) }
 
 // FormatVector writes a vector for a message, to six digits and at most eight coordinates.
@@ -92,6 +110,9 @@ func (p Point) Plus(offset []float64) Point {
 
 // Minus returns p − q, rounded.
 func (p Point) Minus(q Point) []float64 {
+	if p.exact == nil && q.exact == nil {
+		return floats.SubTo(make([]float64, p.Dim()), p.rounded, q.rounded)
+	}
 	return p.derive(func(gap *big.Float, i int) *big.Float { return gap.Sub(p.coordinate(i), q.coordinate(i)) }).rounded
 }
 

@@ -1,0 +1,97 @@
+// Package chain runs a sampler on a model, over tiles of chains, at any radius.
+//
+// States are stored by coordinate: a row holds one coordinate of every chain in
+// a tile. Each chain uses the cheapest [Arithmetic] whose rounding error is
+// negligible where it stands. That choice and its random stream depend on the
+// chain alone, so kernels, tile width and threads never change a result.
+package chain
+
+import (
+	"cmp"
+	"runtime"
+	"strings"
+
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/noise"
+	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
+)
+
+// MaxThreads is the limit on [Options.Threads].
+const MaxThreads = 1024
+
+// Options say how to compute. Only the seed changes a result.
+type Options struct {
+	Seed uint64
+	// Threads is the number of cores to use; 0 means all.
+	Threads int
+	// Kernels is one of [KernelSets]; "" means the fastest.
+	Kernels string
+	// TileWidth is the number of chains that advance together; 0 fits it to the cache.
+	TileWidth int
+	// Progress, if given, hears of long work, from any goroutine.
+	Progress func(task string, done, total int64)
+}
+
+// KernelSets lists the kernel sets that this processor runs, fastest first.
+func KernelSets() []string {
+	var names []string
+	for _, set := range kernel.Available() {
+		names = append(names, set.Name())
+	}
+	return names
+}
+
+// A Chain is a sampler on a model. It is safe for concurrent use.
+type Chain struct {
+	Model   *model.Model
+	Sampler sampler.Sampler
+	Options Options
+
+	kernels  *kernel.Set
+	sizes    []float64 // of a step, in each coordinate
+	programs *programs
+}
+
+// New returns the chain. Its programs are compiled as they are needed.
+func New(m *model.Model, s sampler.Sampler, options Options) (*Chain, error) {
+	if options.Threads < 0 || options.Threads > MaxThreads {
+		return nil, fault.Inputf("the number of threads must be from 1 to the limit of %d, not %d", MaxThreads, options.Threads)
+	}
+	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
+	if options.Progress == nil {
+		options.Progress = func(string, int64, int64) {}
+	}
+	for _, set := range kernel.Available() {
+		if options.Kernels == "" || options.Kernels == set.Name() {
+			return (&Chain{Options: options, kernels: set}).With(m, s), nil
+		}
+	}
+	return nil, fault.Inputf("the kernels %.40q are not available here: the choices are %s", options.Kernels, strings.Join(KernelSets(), ", "))
+}
+
+// With returns the chain of another model or sampler, under the same options.
+func (c *Chain) With(m *model.Model, s sampler.Sampler) *Chain {
+	return &Chain{m, s, c.Options, c.kernels, s.Scale().Sizes(), newPrograms(m, s)}
+}
+
+// Dim is the number of coordinates.
+func (c *Chain) Dim() int { return c.Model.Dim() }
+
+// Key returns the key of the random stream for one purpose.
+func (c *Chain) Key(purpose string) noise.Key { return noise.Key(c.Options.Seed).Named(purpose) }
+
+// TileWidth is the width at which to run that many chains.
+func (c *Chain) TileWidth(chains int) int {
+	width := c.Options.TileWidth
+	if width <= 0 {
+		// Wide rows spread the cost of a kernel call, and narrow ones stay in the
+		// first-level cache. A large model does better to settle for the second level.
+		const firstLevel, secondLevel = 32 << 10, 512 << 10
+		bytesPerLane := 8 * (c.programs.near().step.Rows() + 3*c.Dim() + 8)
+		width = min(256, max(firstLevel/bytesPerLane, min(128, secondLevel/bytesPerLane))) &^ 31
+		width = max(width, min(32, 16*secondLevel/bytesPerLane), 1)
+	}
+	return kernel.Pad(min(width, (chains+c.Options.Threads-1)/c.Options.Threads))
+}

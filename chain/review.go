@@ -1,0 +1,129 @@
+package chain
+
+import (
+	"math"
+
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// Steps between reviews. A random walk moves by its noise alone, but a sampler
+// that follows gradients can run far quickly. A start that is awkward only at
+// the very point, such as a cusp, gets an early review.
+const (
+	walkReviewInterval     = 256
+	gradientReviewInterval = 64
+	earlyReview            = 8
+)
+
+// dueForReview lists the lanes whose arithmetic must be checked now.
+func (t *Tile) dueForReview() []int {
+	if t.steps%walkReviewInterval == 0 || t.steps%gradientReviewInterval == 0 && !t.chain.Sampler.Symmetric() {
+		return graph.Span(0, len(t.starts))
+	}
+	if t.using[Plain] == len(t.starts) {
+		return nil
+	}
+	var due []int
+	for lane := range t.starts {
+		if t.arithmetic[lane] != Plain && (t.steps == earlyReview || !t.within(t.state, lane, offsetReach)) {
+			due = append(due, lane)
+		}
+	}
+	return due
+}
+
+// within reports whether every coordinate of a lane is at most reach steps in size.
+func (t *Tile) within(rows []float64, lane int, reach float64) bool {
+	for i, size := range t.chain.sizes {
+		if !(math.Abs(rows[i*t.lanes+lane]) <= reach*size) {
+			return false
+		}
+	}
+	return true
+}
+
+// review gives each of the lanes the cheapest arithmetic that is accurate where it stands.
+func (t *Tile) review(lanes []int) error {
+	defer func() {
+		clear(t.using[:])
+		for lane := range t.starts {
+			t.using[t.arithmetic[lane]]++
+		}
+	}()
+	if lanes = t.keepPlain(lanes); len(lanes) == 0 {
+		return nil
+	}
+	if t.far == nil {
+		t.far = t.chain.newAnchors(t.lanes, t.state).newMoves(t.lanes, t.streams.Draws)
+	}
+	for _, lane := range lanes {
+		if t.arithmetic[lane] == Plain || !t.within(t.state, lane, offsetReach) {
+			if err := t.moveAnchor(lane); err != nil {
+				return err
+			}
+		}
+	}
+	// An anchor that was left behind may be all that is wrong.
+	lanes = t.far.anchors.settle(lanes, t.arithmetic)
+	for _, lane := range lanes {
+		if err := t.moveAnchor(lane); err != nil {
+			return err
+		}
+	}
+	for _, lane := range t.far.anchors.settle(lanes, t.arithmetic) {
+		t.arithmetic[lane] = Exact
+		if err := t.far.anchors.reviewExactly(lane); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepPlain moves to Plain the lanes where that is accurate, and returns the rest.
+// Between steps the rows of the proposal are free, and serve as its scratch.
+func (t *Tile) keepPlain(lanes []int) []int {
+	copy(t.proposal, t.state)
+	for _, lane := range lanes {
+		if t.arithmetic[lane] != Plain {
+			for i := range t.chain.Dim() {
+				t.proposal[i*t.lanes+lane] = t.coordinate(lane, i)
+			}
+		}
+	}
+	t.plainReview.Run()
+	var rest []int
+	for _, lane := range lanes {
+		accurate := t.logRatio[lane] <= plainTolerance && t.within(t.proposal, lane, plainReach)
+		for i := lane; i < len(t.carried); i += t.lanes {
+			accurate = accurate && math.Abs(t.proposedCarried[i]) <= math.MaxFloat64
+		}
+		if !accurate {
+			rest = append(rest, lane)
+			continue
+		}
+		t.arithmetic[lane] = Plain
+		copyLane(t.state, t.proposal, t.lanes, lane)
+		copyLane(t.carried, t.proposedCarried, t.lanes, lane)
+	}
+	return rest
+}
+
+// moveAnchor anchors a lane where it stands.
+func (t *Tile) moveAnchor(lane int) error {
+	for i := range t.chain.Dim() {
+		if !(math.Abs(t.coordinate(lane, i)) <= 2*model.MaxCoordinate) {
+			return fault.Inputf("%w within %d steps", ErrEscaped, t.steps)
+		}
+	}
+	switch anchors := t.far.anchors; {
+	case t.steps == 0:
+		anchors.set(lane, t.starts[lane])
+	case t.arithmetic[lane] == Plain:
+		anchors.set(lane, model.NewPoint(column(t.state, t.lanes, lane)...))
+	default:
+		anchors.set(lane, anchors.position(lane))
+	}
+	return nil
+}

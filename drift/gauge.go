@@ -1,0 +1,109 @@
+package drift
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/noise"
+	"github.com/fluidlim/fluidlim/internal/vm"
+)
+
+// A reading is the averages over one design at one point.
+type reading struct {
+	drift      []float64
+	acceptance float64
+	margin     float64 // 1 − PV/V for V = π^−½
+	steepness  float64 // the mean size of the increment of log π
+}
+
+// A gauge averages proposals over a design. It is for one goroutine.
+type gauge struct {
+	*chain.Probe
+	dim, lanes int
+	hasMean    bool // the noise has one
+
+	weigh                                      *vm.Machine
+	weights, taken, refused, margin, steepness []float64
+}
+
+// gaugeLanes depends on the dimension alone, since it fixes the order of the sums.
+func gaugeLanes(dim int) int {
+	if dim > 500 {
+		return 32
+	}
+	return 128
+}
+
+func newGauge(c *chain.Chain) *gauge {
+	lanes := gaugeLanes(c.Dim())
+	row := func() []float64 { return kernel.NewRows(lanes) }
+	g := &gauge{
+		Probe: c.NewProbe(lanes), dim: c.Dim(), lanes: lanes, hasMean: c.Sampler.Noise().Moments() > 1,
+		weights: row(), taken: row(), refused: row(), margin: row(), steepness: row(),
+	}
+
+	nodes := graph.New()
+	weight, increment, ratio := nodes.Input("weight", 1), nodes.Input("increment", 1), nodes.Input("ratio", 1)
+	zero := nodes.Number(0)
+	logAccept := ratio.Plus(1e4).Select(ratio.Smaller(zero), nodes.Number(-1e4)) // a NaN is refused
+	accept, half := logAccept.Exp(), increment.Times(-0.5)
+	margin := half.Plus(-1).Select(accept.Sub(logAccept.Add(half).Exp()), accept.Mul(half.Expm1()).Neg())
+	outputs := []*graph.Node{
+		accept, logAccept.Expm1().Neg(), accept.Select(margin, zero),
+		increment.Abs().Sub(increment.Abs().Times(0.5)).Select(increment.Abs(), zero), // 0 unless finite
+	}
+	rows := map[*graph.Node][]float64{weight: g.weights, increment: g.Increment, ratio: g.LogRatio}
+	g.weigh = g.Bind(vm.Compile(graph.Map(outputs, weight.Mul)...),
+		func(n *graph.Node) []float64 { return rows[n] }, g.taken, g.refused, g.margin, g.steepness)
+	return g
+}
+
+// read averages over a design, at the point where the probe was placed.
+func (g *gauge) read(design *noise.Design) reading {
+	var r reading
+	var total float64
+	direct, byRefusals, pulled := make([]float64, g.dim), make([]float64, g.dim), make([]float64, g.dim)
+	ascent := g.Ascent()
+	for first := 0; first < design.Size(); first += g.lanes {
+		design.Fill(ascent, first, g.Noise, g.weights)
+		g.Run()
+		g.weigh.Run()
+		total += floats.Sum(g.weights)
+		r.acceptance += floats.Sum(g.taken)
+		r.margin += floats.Sum(g.margin)
+		r.steepness += floats.Sum(g.steepness)
+		for i := range g.dim {
+			kick, pull := g.Kick[i*g.lanes:][:g.lanes], g.Pull[i*g.lanes:][:g.lanes]
+			direct[i] += floats.Dot(g.taken, kick)
+			byRefusals[i] -= floats.Dot(g.refused, kick)
+			pulled[i] += dotWhereTaken(g.taken, pull)
+		}
+	}
+	r.acceptance, r.margin = r.acceptance/total, r.margin/total
+
+	// A kick has mean 0, so E[α·kick] = E[(α − 1)·kick]. The second keeps its
+	// digits where nearly every move is taken, and the first where few are.
+	if r.drift = direct; r.acceptance > 0.75 && g.hasMean {
+		r.drift = byRefusals
+	}
+	floats.AddScaled(r.drift, 1/total, pulled)
+	return r
+}
+
+// dotWhereTaken leaves out moves that are never taken, whose pull may have overflowed.
+func dotWhereTaken(taken, pull []float64) float64 {
+	sum := floats.Dot(taken, pull)
+	if math.IsNaN(sum) {
+		sum = 0
+		for lane, weight := range taken {
+			if weight > 0 {
+				sum += weight * pull[lane]
+			}
+		}
+	}
+	return sum
+}

@@ -1,0 +1,194 @@
+package drift
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// The ladder of radii. It normally stops at usualTop, earlier where the
+// arithmetic gives out, and at its end where exponents are slow to settle.
+var radii = []float64{1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e9, 1e11, 1e14, 1e20, 1e30, 1e50, 1e75, 1e100, 1e200, 1e300}
+
+const usualTop = 1e100
+
+// A Rung is the mean step at one radius along a ray.
+type Rung struct {
+	Radius     float64      `json:"radius"`
+	Speed      maybe.Number `json:"speed"` // |Δ|
+	Acceptance float64      `json:"acceptance"`
+}
+
+// A Trend says how the drift changes far along a ray.
+type Trend int
+
+// The trends.
+const (
+	Outside   Trend = iota // the density is zero there
+	Steady                 // |Δ| stays away from 0, and bounded
+	Fading                 // |Δ| falls like a power of the radius
+	Growing                // |Δ| grows: steps are not bounded
+	Still                  // Δ = 0, though moves are taken
+	Frozen                 // almost no move is taken
+	Unsettled              // no power fits
+)
+
+// A Decay is the power law of the drift along a ray: |Δ(r·Direction)| ≈ c·r^−Exponent.
+type Decay struct {
+	Direction []float64
+	Trend     Trend
+	Exponent  float64
+	// Error is the change in the exponent between the last two pairs of rungs.
+	Error      float64
+	Acceptance float64
+	// Margin is 1 − PV/V for V = π^−½. If it stays positive, V is a geometric drift function.
+	Margin float64
+}
+
+const (
+	// Where log π is smooth over a step, a random walk takes half its moves or more.
+	frozenBelow = 1e-3
+	// A slope of log speed against log radius that is no more than rounding.
+	negligibleSlope = 1e-10
+)
+
+// readAt averages over the field's design at a point.
+func (f *Field) readAt(at model.Point) (reading, chain.Arithmetic, error) {
+	g := f.gauges.Get()
+	defer f.gauges.Put(g)
+	arithmetic, err := g.Place(at)
+	if err != nil {
+		return reading{}, arithmetic, err
+	}
+	return g.read(f.design), arithmetic, nil
+}
+
+func along(direction []float64, radius float64) model.Point {
+	return model.NewPoint(sphere.Scaled(radius, direction)...)
+}
+
+// isOutside reports whether err only says that the chain is never at that point.
+func isOutside(err error) bool {
+	return errors.Is(err, chain.ErrNoDensity) || errors.Is(err, chain.ErrNoGradient)
+}
+
+// Ladder measures a ray at each radius up to the field's.
+func (f *Field) Ladder(direction []float64) ([]Rung, error) {
+	rungs := []Rung{}
+	for _, radius := range radii[:slices.Index(radii, f.Radius)+1] {
+		r, _, err := f.readAt(along(direction, radius))
+		if isOutside(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		rungs = append(rungs, Rung{radius, maybe.Number(floats.Norm(r.drift, 2)), r.acceptance})
+	}
+	return rungs, nil
+}
+
+// Decay fits the power law along a ray to the top three rungs.
+func (f *Field) Decay(direction []float64) (Decay, error) {
+	top := slices.Index(radii, f.Radius)
+	rungs := radii[top-2 : top+1]
+	var speeds, steepness [3]float64
+	var last reading
+	for i := 2; i >= 0; i-- {
+		r, _, err := f.readAt(along(direction, rungs[i]))
+		switch {
+		case isOutside(err) && i == 2:
+			return Decay{Direction: direction, Trend: Outside}, nil
+		case err != nil && !isOutside(err):
+			return Decay{}, err
+		case i == 2:
+			last = r
+		}
+		speeds[i], steepness[i] = floats.Norm(r.drift, 2), r.steepness
+	}
+
+	d := Decay{Direction: direction, Acceptance: last.acceptance, Margin: last.margin}
+	lower, upper := slopes(rungs, speeds)
+	d.Exponent, d.Error = upper, math.Abs(upper-lower)
+	// A target that is steep but flattening shows no loss of speed until further out.
+	lowerFlattening, flattening := slopes(rungs, steepness)
+	flattens := flattening > 0 && !vanishing(lowerFlattening, flattening) && steepness[2] > 0
+	rippled, err := f.ripples(d, last)
+	switch {
+	case err != nil:
+		return Decay{}, err
+	case last.acceptance < frozenBelow:
+		d.Trend = Frozen
+	case speeds[2] == 0:
+		d.Trend = Still
+	case rippled:
+		d.Trend = Unsettled
+	case (vanishing(lower, upper) || upper < 0 && lower < 0 && f.Chain.Sampler.Symmetric()) && !flattens:
+		// A random walk is never faster than its proposal, so a rising speed has a limit.
+		d.Trend, d.Exponent, d.Error = Steady, 0, math.Abs(upper)
+	case upper > 3*d.Error:
+		d.Trend = Fading
+	case upper < -3*d.Error || math.IsInf(speeds[2], 1):
+		d.Trend = Growing
+	default:
+		d.Trend = Unsettled
+	}
+	return d, nil
+}
+
+// ripples reports whether the drift just below the top rung strays from the
+// power law. Three rungs of a drift that oscillates can fit one by chance.
+func (f *Field) ripples(d Decay, top reading) (bool, error) {
+	for _, fraction := range []float64{0.5, 0.25} { // powers of two keep the ray exact
+		r, _, err := f.readAt(along(d.Direction, fraction*f.Radius))
+		if err != nil {
+			return true, unlessOutside(err)
+		}
+		slope := math.Log(floats.Norm(r.drift, 2)/floats.Norm(top.drift, 2)) / -math.Log(fraction)
+		turn := sphere.Distance(sphere.Unit(r.drift), sphere.Unit(top.drift))
+		if math.Abs(slope-d.Exponent) > 3*d.Error+math.Abs(d.Exponent)/2+1e-6 || turn > 0.1 {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func unlessOutside(err error) error {
+	if isOutside(err) {
+		return nil
+	}
+	return err
+}
+
+// slopes returns −Δlog y/Δlog r over the lower and the upper pair of rungs.
+func slopes(rungs []float64, y [3]float64) (lower, upper float64) {
+	slope := func(i int) float64 { return (math.Log(y[i]) - math.Log(y[i+1])) / math.Log(rungs[i+1]/rungs[i]) }
+	return slope(0), slope(1)
+}
+
+// vanishing reports whether successive slopes are tending to 0 as a power of the
+// radius does. Those of a logarithm fall by less than half from rung to rung.
+func vanishing(lower, upper float64) bool {
+	return math.Abs(upper) < negligibleSlope || math.Abs(upper) < min(math.Abs(lower)/3, 1e-3)
+}
+
+// Rounded returns the exponent with no more decimals than its error supports.
+func (d Decay) Rounded() float64 {
+	for scale := 1.0; scale < 1e9; scale *= 10 {
+		if rounded := math.Round(d.Exponent*scale) / scale; math.Abs(rounded-d.Exponent) <= min(d.Error, 1e-4)+negligibleSlope {
+			return rounded
+		}
+	}
+	return d.Exponent
+}
+
+// SlowerThan reports whether the drift along this ray vanishes against r^−beta.
+func (d Decay) SlowerThan(beta float64) bool {
+	return d.Trend == Still || d.Trend == Frozen || d.Trend == Fading && d.Exponent-beta > 3*d.Error+1e-6
+}

@@ -1,0 +1,202 @@
+package drift
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/noise"
+	"github.com/fluidlim/fluidlim/internal/parallel"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// Survey climbs the ladder of radii along generic rays, to find β and the radius
+// at which to read the limit field.
+func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
+	f := &Field{Chain: c, gauges: parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
+	f.design, f.Threshold = fieldDesign(c.Sampler.Noise())
+	directions := genericDirections(c)
+
+	var err error
+	if f.Radius, err = f.reach(ctx, directions, usualTop); err != nil {
+		return nil, err
+	}
+	if f.Radius == 0 {
+		f.Beta, f.Obstacle = math.NaN(), fmt.Sprintf("%v before radius %g, so the tails cannot be read", chain.ErrOutOfRange, radii[2])
+		return f, nil
+	}
+	if f.Decays, err = f.DecaysAlong(ctx, directions); err != nil {
+		return nil, err
+	}
+	if f.Radius == usualTop && slices.ContainsFunc(f.Decays, slowToSettle) {
+		if f.Radius, err = f.reach(ctx, directions, slices.Max(radii)); err != nil {
+			return nil, err
+		}
+		if f.Decays, err = f.DecaysAlong(ctx, directions); err != nil {
+			return nil, err
+		}
+	}
+	f.Decays = slices.DeleteFunc(f.Decays, func(d Decay) bool { return d.Trend == Outside })
+	f.findBeta()
+	return f, nil
+}
+
+// fieldDesign returns a design that is small, since flows read it thousands of
+// times, and the least jump that its error cannot imitate.
+func fieldDesign(law noise.Law) (design *noise.Design, threshold float64) {
+	switch {
+	case law.Family == noise.Uniform:
+		return law.NewDesign(512, nil), 0.02
+	case law.Moments() < 2.5:
+		return law.NewDesign(512, nil), 1e-3
+	case law.Family == noise.StudentT:
+		return law.NewDesign(64, nil), 1e-3
+	}
+	return law.NewDesign(32, nil), 1e-3
+}
+
+// genericDirections lie on no axis or diagonal, and meet the positive and negative orthants.
+func genericDirections(c *chain.Chain) [][]float64 {
+	if c.Dim() == 1 {
+		return [][]float64{{1}, {-1}}
+	}
+	const count = 16
+	var directions [][]float64
+	for i := range count {
+		direction := c.Key("directions").Derive(uint64(i)).Direction(c.Dim())
+		switch {
+		case c.Dim() == 2:
+			direction[1], direction[0] = math.Sincos(2 * math.Pi * (float64(i) + 1/math.E) / count)
+		case i < 2:
+			for j, x := range direction {
+				direction[j] = math.Copysign(x, 0.5-float64(i))
+			}
+		}
+		directions = append(directions, direction)
+	}
+	return directions
+}
+
+// slowToSettle reports whether a longer ladder would help. The bias fades like r^−β.
+func slowToSettle(d Decay) bool {
+	return d.Trend == Unsettled || (d.Trend == Steady || d.Trend == Fading && d.Exponent < 0.25) && d.Error > 1e-7
+}
+
+// reach returns the highest rung, up to top, at which every ray can be read, or
+// 0. Exact arithmetic is too slow for flows, so it is the last resort.
+func (f *Field) reach(ctx context.Context, directions [][]float64, top float64) (float64, error) {
+	const lowestWithoutExact = 1e6
+	g := f.gauges.Get()
+	defer f.gauges.Put(g)
+	readable := func(radius float64, costliest chain.Arithmetic) bool {
+		return !slices.ContainsFunc(directions, func(direction []float64) bool {
+			arithmetic, err := g.Place(along(direction, radius))
+			return ctx.Err() != nil || errors.Is(err, chain.ErrOutOfRange) || err == nil && arithmetic > costliest
+		})
+	}
+	for _, costliest := range []chain.Arithmetic{chain.Extended, chain.Exact} {
+		for _, radius := range slices.Backward(radii[2:]) {
+			if radius <= top && (radius >= lowestWithoutExact || costliest == chain.Exact) && readable(radius, costliest) {
+				return radius, nil
+			}
+		}
+	}
+	return 0, ctx.Err()
+}
+
+// DecaysAlong fits each ray's power law.
+func (f *Field) DecaysAlong(ctx context.Context, directions [][]float64) ([]Decay, error) {
+	return parallel.Map(ctx, f.Chain.Options.Threads, len(directions), func(i int) (Decay, error) { return f.Decay(directions[i]) })
+}
+
+// findBeta takes the largest β for which r^β·|Δ| stays bounded: the least exponent of any ray.
+func (f *Field) findBeta() {
+	f.Beta = math.NaN()
+	var fastest *Decay
+	for i, d := range f.Decays {
+		switch d.Trend {
+		case Growing, Unsettled:
+			f.Obstacle = d.Describe()
+			return
+		case Steady, Fading:
+			if fastest == nil || d.Exponent < fastest.Exponent {
+				fastest = &f.Decays[i]
+			}
+		}
+	}
+	switch p := f.Chain.Sampler.Noise().Moments(); {
+	case len(f.Decays) == 0:
+		f.Obstacle = "the density is zero far out on every ray that was tried, so there is no tail to follow"
+	case fastest == nil:
+		f.Obstacle = f.Decays[0].Describe()
+	default:
+		f.Beta, f.BetaError = fastest.Rounded(), fastest.Error
+		if !fastest.OutrunsNoise() {
+			f.Obstacle = fastest.Describe()
+		} else if p <= 1+f.Beta {
+			f.Obstacle = fmt.Sprintf("the noise has moments only below p = %g, and a fluid limit needs p > 1 + β", p)
+		}
+		// Past r^β from a jump, drift outruns noise. Finer than that, the field is not yet its limit.
+		step := slices.Max(f.Chain.Sampler.Scale().Sizes())
+		f.Resolution = max(1e-13, min(10*math.Pow(f.Radius/step, min(f.Beta, 0.9)-1), 1e-5))
+	}
+}
+
+// OutrunsNoise reports whether the exponent is safely below 1, so that the drift and not the noise carries the chain.
+func (d Decay) OutrunsNoise() bool {
+	return d.Trend == Steady || d.Trend == Fading && d.Exponent+3*d.Error < 1-1e-6
+}
+
+// Describe says what the ray shows, for one that admits no ordinary fluid limit.
+func (d Decay) Describe() string {
+	ray := "along " + FormatDirection(d.Direction)
+	switch d.Trend {
+	case Growing:
+		return fmt.Sprintf("%s the mean step grows like r^%.3g (contraction or overshoot), so the chain is not skip-free and has no fluid limit", ray, -d.Exponent)
+	case Still:
+		return ray + " the drift vanishes faster than any power (β ≥ 1): the target is flat there, and may be improper"
+	case Frozen:
+		return fmt.Sprintf("%s the acceptance falls toward zero (%.2g at the top of the ladder)", ray, d.Acceptance)
+	case Unsettled:
+		return ray + " the drift settles on no power of the radius"
+	}
+	return fmt.Sprintf("%s the drift fades like r^-%.3g, and with β ≥ 1 noise moves the chain as much as drift does", ray, d.Exponent)
+}
+
+// tidy rounds a direction for a message.
+func tidy(direction []float64) []float64 {
+	rounded := make([]float64, len(direction))
+	for i, x := range direction {
+		rounded[i] = math.Round(x*1000) / 1000
+	}
+	return rounded
+}
+
+// FormatDirection writes a unit vector to three decimals.
+func FormatDirection(direction []float64) string { return model.FormatVector(tidy(direction)) }
+
+// FindDensity returns an error if the density is positive nowhere that it is tried.
+func (f *Field) FindDensity(ctx context.Context) error {
+	if len(f.Decays) > 0 {
+		return nil
+	}
+	directions := genericDirections(f.Chain)
+	g := f.gauges.Get()
+	defer f.gauges.Put(g)
+	ratio := 1 + 0.02*float64(min(f.Chain.Dim(), 100))
+	for radius := 1e-4; radius < 1e6 && ctx.Err() == nil; radius *= ratio {
+		for _, direction := range directions {
+			if _, err := g.Place(along(direction, radius)); !errors.Is(err, chain.ErrNoDensity) {
+				return nil
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fault.Inputf("%w wherever it was tried: on %d rays, from radius 1e-4 outward", chain.ErrNoDensity, len(directions))
+}

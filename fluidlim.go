@@ -1,0 +1,164 @@
+// Package fluidlim finds the fluid limits of Markov chains, and what they say about convergence.
+//
+// Start a chain at radius r, divide space by r and time by r^(1+β), and as r
+// grows its path becomes the solution of an ODE. If every such path flows home,
+// the chain is stable, at a rate that β gives (Fort, Meyn, Moulines and
+// Priouret, 2008). [Analyze] carries out the whole argument; [Drift], [Flow] and
+// [Simulate] show its parts. The evidence is numerical, and is never a proof.
+package fluidlim
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
+	"github.com/fluidlim/fluidlim/stability"
+)
+
+// ErrInput matches, under [errors.Is], every error that is due to bad input.
+var ErrInput = fault.ErrInput
+
+// A Problem is a target, and the sampler that runs on it.
+type Problem struct {
+	Model   *model.Model
+	Sampler sampler.Settings
+}
+
+// Settings say how to compute. The zero value gives the defaults.
+type Settings struct {
+	// Seed fixes every random choice. Threads and Kernels never change a result.
+	Seed uint64
+	// Threads is the number of cores to use; 0 means all.
+	Threads int
+	// Kernels is one of [chain.KernelSets]; "" means the fastest.
+	Kernels string
+	// Lambda is the radius, below 1, that stable limits must reach from the unit sphere; 0 means ½.
+	Lambda float64
+	// Progress, if given, hears of long work, from any goroutine.
+	Progress func(task string, done, total int64)
+}
+
+// Schema is the version of the results' JSON form.
+const Schema = 1
+
+// A Header opens every result.
+type Header struct {
+	Schema     int      `json:"schema"`
+	Parameters []string `json:"parameters"`
+	Sampler    string   `json:"sampler"`
+	Seed       uint64   `json:"seed"`
+}
+
+// open builds the chain, and checks that the points lie in its space.
+func (p Problem) open(s Settings, points ...model.Point) (*chain.Chain, Header, error) {
+	if p.Model == nil {
+		return nil, Header{}, fault.Inputf("the problem has no model")
+	}
+	for _, point := range points {
+		if err := p.Model.Check(point); err != nil {
+			return nil, Header{}, err
+		}
+	}
+	step, err := p.Sampler.New(p.Model.Dim())
+	if err != nil {
+		return nil, Header{}, err
+	}
+	c, err := chain.New(p.Model, step, chain.Options{Seed: s.Seed, Threads: s.Threads, Kernels: s.Kernels, Progress: s.Progress})
+	return c, Header{Schema, p.Model.Parameters(), step.String(), s.Seed}, err
+}
+
+// An Analysis is the result of [Analyze].
+type Analysis struct {
+	Header
+	stability.Result
+}
+
+// Analyze says whether the chain comes back from the tails, and how fast.
+func Analyze(ctx context.Context, p Problem, s Settings) (Analysis, error) {
+	lambda := cmp.Or(s.Lambda, 0.5)
+	if !(1e-6 <= lambda && lambda < 1) {
+		return Analysis{}, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
+	}
+	c, header, err := p.open(s)
+	if err != nil {
+		return Analysis{}, err
+	}
+	result, err := stability.Analyze(ctx, c, lambda)
+	return Analysis{header, result}, err
+}
+
+// A MeanStep is the result of [Drift].
+type MeanStep struct {
+	Header
+	At []float64 `json:"at"`
+	drift.Estimate
+	// Beta scales the limit field. It is absent for a chain with no fluid limit.
+	Beta maybe.Number `json:"beta"`
+	drift.Limit
+}
+
+// Drift measures the mean step Δ(x), and the limit field h(x).
+func Drift(ctx context.Context, p Problem, at model.Point, s Settings) (MeanStep, error) {
+	c, header, err := p.open(s, at)
+	if err != nil {
+		return MeanStep{}, err
+	}
+	result := MeanStep{Header: header, At: at.Float64s()}
+	if result.Estimate, err = drift.Measure(ctx, c, at); err != nil {
+		return MeanStep{}, err
+	}
+	field, err := drift.Survey(ctx, c)
+	if err != nil {
+		return MeanStep{}, err
+	}
+	result.Beta = fluidBeta(field)
+	result.Limit, err = field.Limit(ctx, result.At)
+	return result, err
+}
+
+func fluidBeta(field *drift.Field) maybe.Number {
+	if field.Obstacle != "" {
+		return maybe.None()
+	}
+	return maybe.Number(field.Beta)
+}
+
+// Limits is the result of [Flow].
+type Limits struct {
+	Header
+	Beta     maybe.Number  `json:"beta"`
+	Ball     float64       `json:"ball"`
+	Branches []flow.Branch `json:"branches"`
+	// Reason says why there is no branch.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Flow returns every fluid limit from a point, until it enters the ball. A ball of 0 is the origin.
+func Flow(ctx context.Context, p Problem, from model.Point, ball float64, s Settings) (Limits, error) {
+	c, header, err := p.open(s, from)
+	if err != nil {
+		return Limits{}, err
+	}
+	if !(ball >= 0) || math.IsInf(ball, 1) {
+		return Limits{}, fault.Inputf("the ball's radius must be a number of 0 or more, not %g", ball)
+	}
+	field, err := drift.Survey(ctx, c)
+	if err == nil {
+		err = field.FindDensity(ctx)
+	}
+	if err != nil {
+		return Limits{}, err
+	}
+	result := Limits{header, fluidBeta(field), ball, []flow.Branch{}, field.Obstacle}
+	if field.Obstacle == "" {
+		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Odds: true})
+	}
+	return result, err
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fluidlim/fluidlim"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/stability"
+)
+
+// requirements are what --require can ask. An undecided answer meets none.
+var requirements = map[string]func(stability.Result) bool{
+	"geometric": func(r stability.Result) bool { return r.Ergodicity == stability.Geometric },
+	"ergodic": func(r stability.Result) bool {
+		return r.Ergodicity == stability.Geometric || r.Ergodicity == stability.Subgeometric
+	},
+	"proper":     func(r stability.Result) bool { return r.Proper != nil && *r.Proper },
+	"no-serious": func(r stability.Result) bool { return r.Serious != nil && !*r.Serious },
+}
+
+func analyzeCommand() *cobra.Command {
+	var required []string
+	choices := slices.Sorted(maps.Keys(requirements))
+	j := newJob(&cobra.Command{
+		Use:   "analyze [EXAMPLE]",
+		Short: "Say whether the chain comes back from the tails, and how fast",
+		Example: `  fluidlim analyze weibull-mixture --set delta=0.3
+  fluidlim analyze --pdf='(1 + x^2) * exp(-x^2 - y^2)' --proposal student-t --df 3
+  fluidlim analyze --logpdf='-dot_self(x)/2' --dim 20 --require geometric`,
+	}, func(ctx context.Context, j *job) error {
+		for _, name := range required {
+			if requirements[name] == nil {
+				return fault.Inputf("--require takes %s, not %.40q%s", strings.Join(choices, ", "), name, fault.Suggest(name, choices))
+			}
+		}
+		result, err := fluidlim.Analyze(ctx, j.problem, j.settings)
+		if err != nil {
+			return err
+		}
+		if err := j.show(result.Header, result, func(p *page) { describeAnalysis(p, result.Result) }); err != nil {
+			return err
+		}
+		for _, name := range required {
+			if name == "proper" && result.Proper == nil || name == "no-serious" && result.Serious == nil {
+				return fmt.Errorf("%w: %s is not assessed", errUnmet, name)
+			}
+			if !requirements[name](result.Result) {
+				return fmt.Errorf("%w: the verdict is %s, and %s was required", errUnmet, result.Ergodicity, name)
+			}
+		}
+		return nil
+	})
+	j.settings.Lambda = 0.5
+	j.Flags().StringSliceVar(&required, "require", nil, "exit with status 3 unless the chain is this: "+strings.Join(choices, ", "))
+	j.Flags().Var(&positive{&j.settings.Lambda}, "lambda", "the radius, below 1, that stable limits must reach")
+	j.complete("require", choices)
+	return j.withSharedFlags()
+}
+
+var headlines = map[stability.Ergodicity]string{
+	stability.Geometric:    "the chain comes back, geometrically",
+	stability.Subgeometric: "the chain comes back, subgeometrically",
+	stability.NotErgodic:   "the chain runs away",
+	stability.Inconclusive: "this method cannot tell whether the chain comes back",
+}
+
+func describeAnalysis(p *page, r stability.Result) {
+	p.row("Verdict", "%s: %s", r.Ergodicity, headlines[r.Ergodicity])
+	p.rows("Because", r.Reasons...)
+	if r.Beta.Known() {
+		p.row("Exponent", "β = %s: from radius r, halving the distance takes of order r^%.3g steps", formatBeta(r), 1+r.Beta)
+	}
+	if r.Fluid.Time.Known() {
+		goal := "half the distance"
+		if r.Fluid.Lambda != 0.5 {
+			goal = fmt.Sprintf("reaching radius %g·r", r.Fluid.Lambda)
+		}
+		p.row("Return", "for large r, %s takes at most %.4g·r^%.3g steps (%s from r = 1e6); the slowest start is along %s", goal, r.Fluid.Time, 1+r.Fluid.Beta,
+			fmt.Sprintf("%.2g", float64(r.Fluid.Time)*math.Pow(1e6, 1+float64(r.Fluid.Beta))), drift.FormatDirection(r.Slowest))
+	}
+	describeRate(p, r)
+	if r.Fluid.Beta.Known() {
+		p.row("Field", "%s", describeJumps(r.Fluid.Singular))
+	}
+
+	p.blank()
+	label := "Conditions"
+	for _, c := range r.Fluid.Conditions {
+		if c.Name != "small-sets" && (r.Fluid.Beta.Known() || c.Name == "noise") {
+			p.row(label, "%-7s %-16s %s", c.Status, c.Name, c.Evidence)
+			label = ""
+		}
+	}
+	p.row("Measured", "the drift on %s, out to radius %g, and %s: numerical evidence, not a proof",
+		fault.Count(r.Measured.Rays, "ray"), r.Measured.Radius, fault.Count(r.Measured.Flows, "flow"))
+	p.rows("Assumed", r.Assumed...)
+}
+
+func formatBeta(r stability.Result) string {
+	switch {
+	case r.BetaError > 1e-4:
+		return fmt.Sprintf("%.4f ± %.1g", r.Beta, r.BetaError)
+	case math.Abs(math.Remainder(float64(r.Beta), 0.01)) > 1e-6:
+		return fmt.Sprintf("%.4g", r.Beta)
+	}
+	return fmt.Sprintf("%.2f", r.Beta)
+}
+
+func describeRate(p *page, r stability.Result) {
+	const distance = "after n steps, the distance to the target falls"
+	switch r.Rate.Kind {
+	case stability.RateGeometric:
+		p.row("Rate", "%s like exp(-c·n)", distance)
+	case stability.RateStretched:
+		p.row("Rate", "%s like exp(-c·n^%.3g)", distance, r.Rate.Exponent)
+	case stability.RatePower:
+		p.row("Rate", "%s at least like n^-%.3g", distance, r.Rate.Exponent)
+	}
+	if r.Rate.TheoremExponent.Known() {
+		p.row("", "the theorem alone gives n^-%.3g, as p/(1 + β) − 1 with p up to %g", r.Rate.TheoremExponent, r.Noise.P)
+	}
+	if r.CLT.Growth > 0 {
+		p.row("", "averages of functions below |x|^%.3g obey a central limit theorem", r.CLT.Growth)
+	}
+}
+
+func describeJumps(singular [][]float64) string {
+	if len(singular) == 0 {
+		return "the limit field shows no jump"
+	}
+	const most = 4
+	var directions []string
+	diagonals := len(singular) == 4
+	for _, direction := range singular {
+		directions = append(directions, drift.FormatDirection(direction))
+		diagonals = diagonals && len(direction) == 2 && math.Abs(math.Abs(direction[0])-math.Abs(direction[1])) < 1e-6
+	}
+	switch {
+	case diagonals:
+		return "the limit field jumps on the diagonals"
+	case len(singular[0]) > 2:
+		return "the limit field jumps on cones, one of them through " + directions[0]
+	case len(directions) > most:
+		directions = append(directions[:most], fmt.Sprintf("and %d more", len(directions)-most))
+	}
+	return "the limit field jumps along " + strings.Join(directions, ", ")
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fluidlim/fluidlim"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+func driftCommand() *cobra.Command {
+	j := newJob(&cobra.Command{
+		Use:   "drift [EXAMPLE] --at X",
+		Short: "Measure the mean step from a point, and the limit field there",
+		Example: `  fluidlim drift wedge --at 3,1
+  fluidlim drift weibull-mixture --at 3e13,1e14 --json`,
+	}, func(ctx context.Context, j *job) error {
+		at, err := j.point("at")
+		if err != nil {
+			return err
+		}
+		result, err := fluidlim.Drift(ctx, j.problem, at, j.settings)
+		if err != nil {
+			return err
+		}
+		return j.show(result.Header, result, func(p *page) { describeDrift(p, result) })
+	})
+	j.Flags().String("at", "", "the `point`, with commas between its coordinates")
+	cobra.CheckErr(j.MarkFlagRequired("at"))
+	return j.withSharedFlags()
+}
+
+func describeDrift(p *page, r fluidlim.MeanStep) {
+	p.row("At", "%s", model.FormatVector(r.At))
+	p.row("Drift", "Δ = %s", vectorWithError(plain(r.Drift), r.Estimate.StdErr))
+	p.row("Acceptance", "%s", withError(r.Acceptance, maybe.Number(r.AcceptanceStdErr)))
+	if r.Field == nil {
+		p.row("Limit", "none: %s", r.Reason)
+	} else {
+		p.row("Limit", "h = %s, for β = %.4g", vectorWithError(plain(r.Field), r.Limit.StdErr), r.Beta)
+	}
+	p.row("Measured", "%d quasi-random proposals, in %s arithmetic; ± is a standard error", r.Proposals, r.Arithmetic)
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fluidlim/fluidlim"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/flow"
+)
+
+func flowCommand() *cobra.Command {
+	var ball float64
+	j := newJob(&cobra.Command{
+		Use:   "flow [EXAMPLE] --from X",
+		Short: "Follow every fluid limit from a point",
+		Example: `  fluidlim flow wedge --from 0.6,0.8
+  fluidlim flow weibull-mixture --set alpha=0.2 --from 1,1 --ball 0.1 --out branches.csv`,
+	}, func(ctx context.Context, j *job) error {
+		from, err := j.point("from")
+		if err != nil {
+			return err
+		}
+		out, err := j.createCSV("branch", "probability", "time")
+		if err != nil {
+			return err
+		}
+		defer out.discard()
+		result, err := fluidlim.Flow(ctx, j.problem, from, ball, j.settings)
+		if err != nil {
+			return err
+		}
+		for i, b := range result.Branches {
+			for k, position := range b.Path {
+				if err := out.write(position, float64(i+1), float64(b.Probability), b.Times[k]); err != nil {
+					return err
+				}
+			}
+		}
+		if err := out.commit(); err != nil {
+			return err
+		}
+		return j.show(result.Header, result, func(p *page) { describeFlow(p, result) })
+	})
+	j.Flags().String("from", "", "the starting `point`, with commas between its coordinates")
+	j.Flags().Float64Var(&ball, "ball", 0, "stop in the ball of this `radius` (default: drain to the origin)")
+	j.Flags().String("out", "", "write the paths to this CSV `file`")
+	cobra.CheckErr(j.MarkFlagRequired("from"))
+	return j.withSharedFlags()
+}
+
+func describeFlow(p *page, r fluidlim.Limits) {
+	if len(r.Branches) == 0 {
+		p.row("Limit", "none: %s", r.Reason)
+		return
+	}
+	p.row("Time scale", "β = %.4g: from r times this start, time t is t·r^%.4g steps", r.Beta, 1+r.Beta)
+	for i, b := range r.Branches {
+		switch label := fmt.Sprint("Branch ", i+1); {
+		case len(r.Branches) == 1:
+			p.row("Limit", "%s", describeBranch(b, r.Ball))
+		case b.Probability.Known():
+			p.row(label, "with probability %.3f ± %.3f, %s", b.Probability, b.ProbabilityStdErr, describeBranch(b, r.Ball))
+		default:
+			p.row(label, "with a probability too costly to measure, %s", describeBranch(b, r.Ball))
+		}
+	}
+}
+
+func describeBranch(b flow.Branch, ball float64) string {
+	heading, last := drift.FormatDirection(b.Heading), b.Times[len(b.Times)-1]
+	switch {
+	case b.Ending == flow.Escapes:
+		return "leaves for infinity along " + heading
+	case b.Ending == flow.Singular:
+		return fmt.Sprintf("ends at time %.5g on the singular direction %s, which attracts: the ODE says nothing there", last, heading)
+	case b.Ending == flow.Stalls:
+		return fmt.Sprintf("stands still from time %.5g: the drift there is of lower order", last)
+	case b.Ending == flow.Unresolved:
+		return fmt.Sprintf("could not be followed past time %.5g, along %s", last, heading)
+	case ball > 0:
+		return fmt.Sprintf("enters the ball of radius %g at time %.5g, along %s", ball, last, heading)
+	}
+	return fmt.Sprintf("drains to the origin at time %.5g, along %s", last, heading)
+}

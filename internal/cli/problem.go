@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fluidlim/fluidlim"
+	"github.com/fluidlim/fluidlim/catalog"
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/table"
+	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
+)
+
+// A job is a command that works on a problem, with the flags that all such commands share.
+type job struct {
+	*cobra.Command
+	problem  fluidlim.Problem
+	settings fluidlim.Settings
+	title    string // of the model
+	json     bool
+
+	formula           model.Formula
+	set               []string
+	scale, covariance string
+	progress          *progress
+}
+
+func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
+	j := &job{Command: cmd}
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("expected one model, found %.60q and %.60q; put a formula or a list in quotes", args[0], args[1])
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = completeExamples
+	cmd.SetFlagErrorFunc(suggestFlag)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := j.load(args); err != nil {
+			return err
+		}
+		j.progress = newProgress(cmd.ErrOrStderr())
+		defer j.progress.clear()
+		j.settings.Progress = j.progress.report
+		return work(cmd.Context(), j)
+	}
+	return j
+}
+
+// withSharedFlags adds the shared flags after the command's own, which is their order in the help.
+func (j *job) withSharedFlags() *cobra.Command {
+	flags := j.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&j.formula.LogPDF, "logpdf", "", "the log density, as a `formula` in Stan's syntax")
+	flags.StringVar(&j.formula.PDF, "pdf", "", "the density, as a `formula`; it is carried into log space")
+	flags.StringArrayVar(&j.set, "set", nil, "bind a constant, as `name=value`; may be repeated")
+	flags.Var(&count[int]{&j.formula.Dim}, "dim", "make x a vector of this size")
+	flags.StringVar(&j.problem.Sampler.Name, "sampler", "rwm", "rwm or mala")
+	flags.StringVar(&j.scale, "scale", "1", "the step size: one `number`, or one for each coordinate")
+	flags.StringVar(&j.covariance, "cov", "", "a `file` with the proposal's covariance matrix")
+	flags.StringVar(&j.problem.Sampler.Proposal, "proposal", "normal", "rwm's noise: normal, uniform or student-t")
+	flags.Var(&positive{&j.problem.Sampler.DF}, "df", "the degrees of freedom of student-t")
+	flags.BoolVar(&j.json, "json", false, "print one JSON object")
+	flags.Uint64Var(&j.settings.Seed, "seed", 0, "fixes every random choice (default 0)")
+	flags.Var(&count[int]{&j.settings.Threads}, "threads", "the cores to use (default all)")
+	flags.StringVar(&j.settings.Kernels, "kernels", "", "force a kernel set: "+strings.Join(chain.KernelSets(), ", "))
+	j.complete("sampler", sampler.Names())
+	j.complete("proposal", sampler.Proposals())
+	j.complete("kernels", chain.KernelSets())
+	return j.Command
+}
+
+func (j *job) complete(flag string, choices []string) {
+	cobra.CheckErr(j.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: ")
+	if !unknown {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return fmt.Errorf("%w%s", err, fault.Suggest(name, names))
+}
+
+func (j *job) load(args []string) (err error) {
+	if j.problem.Model, err = j.loadModel(args); err != nil {
+		return err
+	}
+	names := j.problem.Model.Parameters()
+	if slices.Contains(names, "e") {
+		fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note: e is read as a parameter; for the constant, write exp(…) or e()")
+	}
+	for field := range strings.SplitSeq(j.scale, ",") {
+		size, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil {
+			return fault.Inputf("--scale takes positive numbers, not %.40q", field)
+		}
+		j.problem.Sampler.Scale = append(j.problem.Sampler.Scale, size)
+	}
+	if !j.Flags().Changed("cov") {
+		return nil
+	}
+	file, err := os.Open(j.covariance)
+	if err != nil {
+		return fault.Inputf("--cov: %w", err)
+	}
+	defer file.Close()
+	if j.problem.Sampler.Covariance, err = table.ReadSquare(file, names); err != nil {
+		return fault.Inputf("--cov %s: %w", j.covariance, err)
+	}
+	return nil
+}
+
+func (j *job) loadModel(args []string) (*model.Model, error) {
+	j.formula.Set = map[string]string{}
+	for _, binding := range j.set {
+		name, value, ok := strings.Cut(binding, "=")
+		name = strings.TrimSpace(name)
+		if _, repeated := j.formula.Set[name]; !ok || repeated || strings.Contains(value, ",") && strings.Contains(value, "=") {
+			return nil, fault.Inputf("--set takes one name=value, once for each name, not %.60q", binding)
+		}
+		j.formula.Set[name] = value
+	}
+	typed := j.Flags().Changed("logpdf") || j.Flags().Changed("pdf")
+	switch {
+	case len(args) == 0 && !typed:
+		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf or --pdf")
+	case len(args) == 0:
+		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
+		return j.formula.Compile()
+	case typed:
+		return nil, fault.Inputf("give the example %.40q or a formula, not both; a formula with spaces needs quotes", args[0])
+	case j.formula.Dim != 0:
+		return nil, fault.Inputf("--dim goes with a formula: an example has its own dimension")
+	case strings.HasSuffix(args[0], ".stan"):
+		return nil, fault.Inputf("Stan programs are not supported: give the log density as a formula, with --logpdf")
+	case strings.ContainsAny(args[0], "^(*"):
+		return nil, fault.Inputf("a formula goes after --logpdf or --pdf")
+	}
+	j.title = strings.Join(append([]string{args[0]}, j.set...), " ")
+	return catalog.Model(args[0], j.formula.Set)
+}
+
+// point reads a flag's point.
+func (j *job) point(flag string) (model.Point, error) {
+	p, err := model.ParsePoint(j.Flag(flag).Value.String())
+	if err == nil {
+		err = j.problem.Model.Check(p)
+	}
+	if err != nil {
+		return p, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return p, nil
+}
+
+// show prints a result. Its text opens with what was asked, so that a mistyped parameter shows.
+func (j *job) show(header fluidlim.Header, result any, describe func(*page)) error {
+	j.progress.clear()
+	return show(j.OutOrStdout(), j.json, result, func(p *page) {
+		p.row("Target", "%s", shorten(j.title, 70))
+		p.row("Parameters", "%s", model.ListNames(header.Parameters))
+		p.row("Sampler", "%s", header.Sampler)
+		p.blank()
+		describe(p)
+	})
+}

@@ -1,0 +1,95 @@
+package graph
+
+import (
+	"math/big"
+	"slices"
+)
+
+// Terms splits a log density at its mixtures. Each result has one mixture, or
+// maximum, replaced by one of its terms, and so is nowhere larger than n. It
+// returns at most limit of them, and none if n has no mixture.
+func Terms(n *Node, limit int) []*Node {
+	type place struct {
+		n      *Node
+		rising bool // the log density rises with n
+	}
+	known := map[place][]*Node{}
+	var split func(n *Node, rising bool) []*Node
+	split = func(n *Node, rising bool) []*Node {
+		terms, ok := known[place{n, rising}]
+		if ok || n.IsConstant() {
+			return terms
+		}
+		for _, term := range n.alternatives(rising) {
+			if inner := split(term, rising); inner != nil {
+				terms = append(terms, inner...)
+			} else {
+				terms = append(terms, term)
+			}
+		}
+		for i, arg := range n.Args {
+			if slope := n.slopeSigns(i); n.alternatives(rising) == nil && !slope.canCancel() {
+				for _, term := range split(arg, rising == (slope&negative == 0)) {
+					terms = append(terms, n.rebuild(func(m *Node) *Node {
+						if m == arg {
+							return term.Repeat(arg.Len)
+						}
+						return m
+					}))
+				}
+			}
+		}
+		terms = terms[:min(len(terms), limit):min(len(terms), limit)]
+		known[place{n, rising}] = terms
+		return terms
+	}
+	return split(n, true)
+}
+
+// alternatives returns the terms of a smooth or exact maximum, or those of a minimum if not rising.
+func (n *Node) alternatives(rising bool) []*Node {
+	switch {
+	case n.Op == LogAddExp && rising:
+		return n.Args
+	case n.Op == Select && rising && n.Args[0] == n.Args[1].Sub(n.Args[2]),
+		n.Op == Select && !rising && n.Args[0] == n.Args[2].Sub(n.Args[1]):
+		return n.Args[1:]
+	}
+	return nil
+}
+
+// slopeSigns is the possible signs of n's derivative in argument i.
+func (n *Node) slopeSigns(i int) signs {
+	switch n.Op {
+	case Gather, Scatter, Concat, Log, Log1p:
+		return positive
+	case Select:
+		if i == 0 {
+			return anySign
+		}
+		return positive
+	}
+	return n.partial(i).signs
+}
+
+// Hazards returns the expressions within n at whose zeros n or its gradient may be infinite.
+func Hazards(n *Node) []*Node {
+	var hazards []*Node
+	for _, m := range Order(n) {
+		var hazard *Node
+		switch {
+		case m.Op == Log, m.Op == Sqrt, m.Op == Pow && m.Rat.Cmp(big.NewRat(1, 1)) < 0:
+			hazard = m.Args[0]
+		case m.Op == Log1p:
+			hazard = m.Args[0].Plus(1)
+		case m.Op == Div:
+			hazard = m.Args[1]
+		default:
+			continue
+		}
+		if hazard.variable && hazard.CanVanish() && !slices.Contains(hazards, hazard) {
+			hazards = append(hazards, hazard)
+		}
+	}
+	return hazards
+}

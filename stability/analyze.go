@@ -1,0 +1,146 @@
+// Package stability turns the drift and the flows of a chain into a verdict and a rate.
+package stability
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/internal/parallel"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+)
+
+// flowTolerance gives times to about four digits.
+const flowTolerance = 2e-5
+
+// evidence is what was measured. Verdicts read nothing else.
+type evidence struct {
+	field    *drift.Field
+	singular [][]float64
+	decays   []drift.Decay
+	branches []flow.Branch
+
+	// doubts are the things seen that no verdict here accounts for.
+	doubts []doubt
+	// escape is an outward ray that attracts its neighbours.
+	escape []float64
+	// sticky says where, at a finite distance, acceptance falls to zero although the density is bounded.
+	sticky string
+
+	time    float64 // the longest to enter the ball, or NaN
+	slowest []float64
+}
+
+type doubt struct {
+	reason    string
+	direction []float64
+}
+
+func (e *evidence) doubt(direction []float64, format string, args ...any) {
+	e.doubts = append(e.doubts, doubt{fmt.Sprintf(format, args...), direction})
+}
+
+// Analyze judges a chain by whether its fluid limits enter the ball of radius lambda.
+func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error) {
+	field, err := drift.Survey(ctx, c)
+	if err == nil {
+		err = field.FindDensity(ctx)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	e := &evidence{field: field, decays: field.Decays, time: math.NaN()}
+	if field.Obstacle != "" {
+		e.doubt(nil, "%s", field.Obstacle)
+	}
+	if field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
+		err = e.gather(ctx, lambda)
+	}
+	if errors.Is(err, drift.ErrRough) || errors.Is(err, chain.ErrOutOfRange) {
+		e.doubt(nil, "the flows cannot be followed: %v", err)
+		e.branches, err = nil, nil
+	}
+	if err != nil {
+		return Result{}, err
+	}
+
+	result := e.judge(lambda)
+	if result.Slowest != nil {
+		if result.Measured.Ladder, err = field.Ladder(result.Slowest); errors.Is(err, chain.ErrOutOfRange) {
+			result.Measured.Ladder, err = []drift.Rung{}, nil
+		}
+	}
+	return result, err
+}
+
+func (e *evidence) gather(ctx context.Context, lambda float64) error {
+	landmarks, err := e.inspectTerms(ctx)
+	if err != nil {
+		return err
+	}
+	scan, err := e.field.Scan(ctx, landmarks)
+	if err != nil {
+		return err
+	}
+	e.singular = scan.Singular
+	if err := e.inspectRays(ctx, scan.Grid); err != nil {
+		return err
+	}
+
+	starts := slices.Concat(surveyed(e.field), landmarks, scan.Singular[:min(len(scan.Singular), 64)], axes(e.field.Chain.Dim(), 8))
+	if e.branches, err = followAll(ctx, e.field, starts, 0); err != nil {
+		return err
+	}
+	if e.field.Obstacle == "" && e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) {
+		if err := e.findLongestTime(ctx, starts, lambda); err != nil {
+			return err
+		}
+	}
+	if err := e.inspectBranches(ctx); err != nil {
+		return err
+	}
+	if e.doubts == nil && e.escape == nil {
+		return e.inspectHazards(ctx)
+	}
+	return nil
+}
+
+func (e *evidence) all(holds func(flow.Branch) bool) bool {
+	return e.branches != nil && !slices.ContainsFunc(e.branches, func(b flow.Branch) bool { return !holds(b) })
+}
+
+func surveyed(field *drift.Field) [][]float64 {
+	var directions [][]float64
+	for _, d := range field.Decays {
+		directions = append(directions, d.Direction)
+	}
+	return directions
+}
+
+// axes returns both ends of up to limit axes. In one dimension the survey has them.
+func axes(dim, limit int) [][]float64 {
+	var directions [][]float64
+	for i := 0; i < min(dim, limit) && dim > 1; i++ {
+		directions = append(directions, sphere.Axis(dim, i), sphere.Axis(dim, i))
+		directions[len(directions)-1][i] = -1
+	}
+	return directions
+}
+
+// followAll returns the fluid limits from each start that has density.
+func followAll(ctx context.Context, field *drift.Field, starts [][]float64, ball float64) ([]flow.Branch, error) {
+	branches, err := parallel.Map(ctx, field.Chain.Options.Threads, len(starts), func(i int) ([]flow.Branch, error) {
+		defer field.Chain.Options.Progress("following flows", int64(i+1), int64(len(starts)))
+		branches, err := flow.Follow(ctx, field, starts[i], flow.Settings{Ball: ball, Tolerance: flowTolerance})
+		if errors.Is(err, chain.ErrNoDensity) {
+			return nil, nil
+		}
+		return branches, err
+	})
+	return slices.Concat(branches...), err
+}

@@ -1,0 +1,102 @@
+package stability
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+)
+
+// findLongestTime searches the unit sphere for T, the longest time to enter the
+// ball. It climbs from the slowest of the starts.
+func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball float64) error {
+	timed, err := e.slowestFirst(ctx, starts, ball)
+	if err != nil || len(timed) == 0 {
+		return err
+	}
+	best := timed[0]
+	if dim := e.field.Chain.Dim(); dim > 1 && best.Time-timed[len(timed)-1].Time > 10*flowTolerance*best.Time {
+		if best, err = e.climb(ctx, best, ball); err != nil {
+			return err
+		}
+	}
+	e.time, e.slowest = float64(best.Time), best.Path[0]
+	return nil
+}
+
+// slowestFirst times the flows from the starts. One that does not arrive joins the evidence.
+func (e *evidence) slowestFirst(ctx context.Context, starts [][]float64, ball float64) ([]flow.Branch, error) {
+	branches, err := followAll(ctx, e.field, starts, ball)
+	var arrivals []flow.Branch
+	for _, b := range branches {
+		if b.Ending == flow.Arrives {
+			arrivals = append(arrivals, b)
+		} else {
+			e.branches = append(e.branches, b)
+		}
+	}
+	slices.SortStableFunc(arrivals, func(a, b flow.Branch) int { return cmp.Compare(b.Time, a.Time) })
+	return arrivals, err
+}
+
+// climb is a pattern search, which needs no smoothness: T is often reached at a
+// jump. Each round tries steps both ways along a few tangents, and then the sum
+// of those steps, weighted by the slopes that they showed.
+func (e *evidence) climb(ctx context.Context, best flow.Branch, ball float64) (flow.Branch, error) {
+	const mostRounds, mostTangents, finestStep = 40, 12, 2e-3
+	c := e.field.Chain
+	step := 0.2
+	for round := 0; round < mostRounds && step > finestStep; round++ {
+		here := best.Path[0]
+		var trials [][]float64
+		for _, tangent := range tangents(here, min(c.Dim()-1, mostTangents), func(i int) []float64 {
+			return c.Key("climb").Derive(uint64(round)).Derive(uint64(i)).Direction(c.Dim())
+		}) {
+			trials = append(trials, sphere.Nudge(here, step, tangent), sphere.Nudge(here, -step, tangent))
+		}
+		timed, err := e.slowestFirst(ctx, trials, ball)
+		if err != nil {
+			return best, err
+		}
+		if c.Dim() > 2 {
+			uphill := make([]float64, c.Dim())
+			for _, b := range timed {
+				floats.AddScaled(uphill, float64(b.Time-best.Time), sphere.Tangent(here, b.Path[0]))
+			}
+			uphill = sphere.Unit(uphill)
+			further, err := e.slowestFirst(ctx, [][]float64{sphere.Nudge(here, step, uphill), sphere.Nudge(here, 3*step, uphill)}, ball)
+			if err != nil {
+				return best, err
+			}
+			timed = append(timed, further...)
+		}
+		previous := best.Time
+		for _, b := range timed {
+			if b.Time > best.Time {
+				best = b
+			}
+		}
+		if math.Abs(float64(best.Time/previous-1)) < 10*flowTolerance {
+			step /= 2
+		}
+	}
+	return best, nil
+}
+
+// tangents returns orthonormal vectors across at, made from the drawn ones.
+func tangents(at []float64, count int, draw func(int) []float64) [][]float64 {
+	basis := [][]float64{at}
+	for i := range count {
+		v := draw(i)
+		for _, earlier := range basis {
+			v = sphere.Tangent(earlier, v)
+		}
+		basis = append(basis, sphere.Unit(v))
+	}
+	return basis[1:]
+}
