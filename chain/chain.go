@@ -86,12 +86,11 @@ func (c *Chain) Key(purpose string) noise.Key { return noise.Key(c.Options.Seed)
 func (c *Chain) TileWidth(chains int) int {
 	width := c.Options.TileWidth
 	if width <= 0 {
-		// Wide rows spread the cost of a kernel call, and narrow ones stay in the
-		// first-level cache. A large model does better to settle for the second level.
-		const firstLevel, secondLevel = 32 << 10, 512 << 10
+		// Wide rows spread the cost of a kernel call. They narrow to stay in the
+		// second-level cache, and only a very large model goes below 32 lanes.
+		const cache = 512 << 10
 		bytesPerLane := 8 * (c.programs.near().step.Rows() + 3*c.Dim() + 8)
-		width = min(256, max(firstLevel/bytesPerLane, min(128, secondLevel/bytesPerLane))) &^ 31
-		width = max(width, min(32, 16*secondLevel/bytesPerLane), 1)
+		width = max(min(256, cache/bytesPerLane)&^31, min(32, 16*cache/bytesPerLane), 1)
 	}
 	return kernel.Pad(min(width, (chains+c.Options.Threads-1)/c.Options.Threads))
 }

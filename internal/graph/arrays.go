@@ -45,6 +45,8 @@ func (n *Node) Gather(index []int) *Node {
 		return n.Args[0].Gather(pick(n.Index, index))
 	case n.Op == Data:
 		return n.graph.Data(pick(n.Values, index))
+	case n.Op == Concat && len(n.Args) == n.Len && len(index) <= n.Len:
+		return Join(pick(n.Args, index)...)
 	case n.Op == Concat && len(index) == 1:
 		i := index[0]
 		for _, part := range n.Args {
@@ -70,8 +72,12 @@ func (n *Node) Scatter(index []int, length int) *Node { return n.scatter(Scatter
 
 func (n *Node) scatter(op Op, index []int, length int) *Node {
 	switch {
-	case len(index) == length && isIdentity(index, length):
-		return n
+	case len(index) == length && isIdentity(slices.Sorted(slices.Values(index)), length):
+		inverse := make([]int, length)
+		for i, place := range index {
+			inverse[place] = i
+		}
+		return n.Gather(inverse)
 	case op == Scatter && n.Is(0):
 		return n.Number(0).Repeat(length)
 	case op == Scatter && length == 1 && n.withoutRepeat() != n:

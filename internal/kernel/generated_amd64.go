@@ -8,6 +8,8 @@ var avx512 = &Set{name: "avx512", functions: [opCount]func(*frame){
 	Abs:            avx512Abs,
 	Sqrt:           avx512Sqrt,
 	Round:          avx512Round,
+	Square:         avx512Square,
+	SquareAdd:      avx512SquareAdd,
 	Add:            avx512Add,
 	Sub:            avx512Sub,
 	Mul:            avx512Mul,
@@ -48,6 +50,12 @@ func avx512Sqrt(f *frame)
 
 //go:noescape
 func avx512Round(f *frame)
+
+//go:noescape
+func avx512Square(f *frame)
+
+//go:noescape
+func avx512SquareAdd(f *frame)
 
 //go:noescape
 func avx512Add(f *frame)
@@ -127,6 +135,8 @@ var avx2 = &Set{name: "avx2", functions: [opCount]func(*frame){
 	Abs:            avx2Abs,
 	Sqrt:           avx2Sqrt,
 	Round:          avx2Round,
+	Square:         avx2Square,
+	SquareAdd:      avx2SquareAdd,
 	Add:            avx2Add,
 	Sub:            avx2Sub,
 	Mul:            avx2Mul,
@@ -167,6 +177,12 @@ func avx2Sqrt(f *frame)
 
 //go:noescape
 func avx2Round(f *frame)
+
+//go:noescape
+func avx2Square(f *frame)
+
+//go:noescape
+func avx2SquareAdd(f *frame)
 
 //go:noescape
 func avx2Add(f *frame)

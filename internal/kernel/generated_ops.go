@@ -9,6 +9,8 @@ const (
 	Abs                      // |x|
 	Sqrt                     // √x
 	Round                    // the integer nearest to x, ties to even
+	Square                   // x²
+	SquareAdd                // x² + y, rounded once
 	Add                      // x + y
 	Sub                      // x − y
 	Mul                      // x·y
@@ -42,6 +44,8 @@ var signatures = [opCount]signature{
 	Abs:            {"Abs", 1, 1},
 	Sqrt:           {"Sqrt", 1, 1},
 	Round:          {"Round", 1, 1},
+	Square:         {"Square", 1, 1},
+	SquareAdd:      {"SquareAdd", 2, 1},
 	Add:            {"Add", 2, 1},
 	Sub:            {"Sub", 2, 1},
 	Mul:            {"Mul", 2, 1},

@@ -10,6 +10,8 @@ var portable = &Set{name: "portable", functions: [opCount]func(*frame){
 	Abs:            portableAbs,
 	Sqrt:           portableSqrt,
 	Round:          portableRound,
+	Square:         portableSquare,
+	SquareAdd:      portableSquareAdd,
 	Add:            portableAdd,
 	Sub:            portableSub,
 	Mul:            portableMul,
@@ -82,6 +84,28 @@ func portableRound(f *frame) {
 		v0 := *p0.at(i)
 		v1 := math.RoundToEven(v0)
 		*p1.at(i) = v1
+	}
+}
+
+func portableSquare(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v1 := float64(v0 * v0)
+		*p1.at(i) = v1
+	}
+}
+
+func portableSquareAdd(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	p2 := f.operands[2]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v1 := *p1.at(i)
+		v2 := math.FMA(v0, v0, v1)
+		*p2.at(i) = v2
 	}
 }
 
@@ -289,13 +313,13 @@ func portableLog(f *frame) {
 		if g5 {
 			v0 := *p0.at(i)
 			v2 := math.Float64bits(v0) + 0x95f619980c433
-			v3 := v2 >> 52
-			v5 := v3 | 0x4330000000000000
-			v7 := math.Float64frombits(v5) - 4.503599627371519e+15
-			v9 := v2 & 0xfffffffffffff
-			v11 := v9 + 0x3fe6a09e667f3bcd
-			v13 := math.Float64frombits(v11) - 1
-			v15 := float64(v7 * 7.440617110012397e-11)
+			v4 := v2 & 0xfffffffffffff
+			v6 := v4 + 0x3fe6a09e667f3bcd
+			v7 := v2 >> 52
+			v9 := v7 | 0x4330000000000000
+			v11 := math.Float64frombits(v9) - 4.503599627371519e+15
+			v13 := math.Float64frombits(v6) - 1
+			v15 := float64(v11 * 7.440617110012397e-11)
 			v17 := v13 + 2
 			v18 := v13 / v17
 			v19 := float64(v18 * v18)
@@ -309,7 +333,7 @@ func portableLog(f *frame) {
 			v35 := math.FMA(-(v19), v34, v13)
 			v36 := math.FMA(v18, v35, -(v15))
 			v38 := v13 - v36
-			v39 := math.FMA(v7, 0.6931471804855391, v38)
+			v39 := math.FMA(v11, 0.6931471804855391, v38)
 			*p1.at(i) = v39
 			continue
 		}
@@ -318,14 +342,14 @@ func portableLog(f *frame) {
 		v5 := choose(v2, 1.8014398509481984e+16, 1)
 		v6 := float64(v0 * v5)
 		v8 := math.Float64bits(v6) + 0x95f619980c433
-		v9 := v8 >> 52
-		v11 := v9 | 0x4330000000000000
-		v13 := math.Float64frombits(v11) - 4.503599627371519e+15
-		v15 := v8 & 0xfffffffffffff
-		v17 := v15 + 0x3fe6a09e667f3bcd
+		v10 := v8 & 0xfffffffffffff
+		v12 := v10 + 0x3fe6a09e667f3bcd
+		v13 := v8 >> 52
+		v15 := v13 | 0x4330000000000000
+		v17 := math.Float64frombits(v15) - 4.503599627371519e+15
 		v20 := choose(v2, 54, 0)
-		v21 := v13 - v20
-		v23 := math.Float64frombits(v17) - 1
+		v21 := v17 - v20
+		v23 := math.Float64frombits(v12) - 1
 		v25 := float64(v21 * 7.440617110012397e-11)
 		v27 := v23 + 2
 		v28 := v23 / v27
@@ -361,13 +385,13 @@ func portableLog1p(f *frame) {
 		v5 := v0 - v4
 		v6 := v5 / v2
 		v8 := math.Float64bits(v2) + 0x95f619980c433
-		v9 := v8 >> 52
-		v11 := v9 | 0x4330000000000000
-		v13 := math.Float64frombits(v11) - 4.503599627371519e+15
-		v15 := v8 & 0xfffffffffffff
-		v17 := v15 + 0x3fe6a09e667f3bcd
-		v19 := math.Float64frombits(v17) - 1
-		v21 := math.FMA(v13, 7.440617110012397e-11, v6)
+		v10 := v8 & 0xfffffffffffff
+		v12 := v10 + 0x3fe6a09e667f3bcd
+		v13 := v8 >> 52
+		v15 := v13 | 0x4330000000000000
+		v17 := math.Float64frombits(v15) - 4.503599627371519e+15
+		v19 := math.Float64frombits(v12) - 1
+		v21 := math.FMA(v17, 7.440617110012397e-11, v6)
 		v23 := v19 + 2
 		v24 := v19 / v23
 		v25 := float64(v24 * v24)
@@ -381,7 +405,7 @@ func portableLog1p(f *frame) {
 		v41 := math.FMA(-(v25), v40, v19)
 		v42 := math.FMA(v24, v41, -(v21))
 		v44 := v19 - v42
-		v45 := math.FMA(v13, 0.6931471804855391, v44)
+		v45 := math.FMA(v17, 0.6931471804855391, v44)
 		v47 := v2 < math.Float64frombits(0x7ff0000000000000)
 		v48 := choose(v47, v45, v2)
 		v50 := v2 < 0
@@ -652,14 +676,14 @@ func portableMantissa(f *frame) {
 		v7 := choose(v4, 1.8014398509481984e+16, 1)
 		v8 := float64(math.Float64frombits(v2) * v7)
 		v10 := math.Float64bits(v8) + 0x95f619980c433
-		v17 := v10 & 0xfffffffffffff
-		v19 := v17 + 0x3fe6a09e667f3bcd
+		v12 := v10 & 0xfffffffffffff
+		v14 := v12 + 0x3fe6a09e667f3bcd
 		v25 := math.Float64bits(v0) & 0x7fffffffffffffff
 		v27 := 0 < math.Float64frombits(v25)
 		v29 := math.Float64frombits(v25) < math.Float64frombits(0x7ff0000000000000)
 		v30 := v27 && v29
 		v32 := math.Float64bits(v0) & 0x8000000000000000
-		v33 := v19 | v32
+		v33 := v14 | v32
 		v34 := choose(v30, math.Float64frombits(v33), v0)
 		*p1.at(i) = v34
 	}
@@ -677,11 +701,11 @@ func portableExponent(f *frame) {
 		v8 := choose(v5, 1.8014398509481984e+16, 1)
 		v9 := float64(math.Float64frombits(v3) * v8)
 		v11 := math.Float64bits(v9) + 0x95f619980c433
-		v12 := v11 >> 52
-		v14 := v12 | 0x4330000000000000
-		v16 := math.Float64frombits(v14) - 4.503599627371519e+15
+		v16 := v11 >> 52
+		v18 := v16 | 0x4330000000000000
+		v20 := math.Float64frombits(v18) - 4.503599627371519e+15
 		v23 := choose(v5, 54, 0)
-		v24 := v16 - v23
+		v24 := v20 - v23
 		v26 := v0 == 0
 		v29 := choose(v26, -1.2089258196146292e+24, 1.2089258196146292e+24)
 		v31 := math.Float64bits(v0) & 0x7fffffffffffffff
@@ -784,29 +808,24 @@ func portableAddExponential(f *frame) {
 		v22 := v6 >> 12
 		v24 := v22 | 0x3ff0000000000001
 		v26 := math.Float64frombits(v24) - 1
-		v28 := math.Float64bits(v26) + 0x95f619980c433
-		v29 := v28 >> 52
-		v31 := v29 | 0x4330000000000000
-		v33 := math.Float64frombits(v31) - 4.503599627371519e+15
-		v35 := v28 & 0xfffffffffffff
-		v37 := v35 + 0x3fe6a09e667f3bcd
-		v39 := math.Float64frombits(v37) - 1
-		v42 := math.FMA(0.05998783838475802, v39, -0.1074414824365004)
-		v44 := math.FMA(v42, v39, 0.10879944349708283)
-		v46 := math.FMA(v44, v39, -0.11018978014418947)
-		v48 := math.FMA(v46, v39, 0.12410492135208068)
-		v50 := math.FMA(v48, v39, -0.14285667760829532)
-		v52 := math.FMA(v50, v39, 0.16670491751341024)
-		v54 := math.FMA(v52, v39, -0.20000108130097144)
-		v56 := math.FMA(v54, v39, 0.2499993312013849)
-		v58 := math.FMA(v56, v39, -0.3333333157578378)
-		v60 := math.FMA(v58, v39, 0.5000000033289353)
-		v62 := math.FMA(v60, v39, -1.0000000000337372)
-		v64 := float64(v33 * -0.6931471805599453)
-		v65 := math.FMA(v39, v62, v64)
-		v66 := *p0.at(i)
-		v67 := v66 + v65
-		*p5.at(i) = v67
+		v28 := math.Float64bits(v26) & 0xfffffffffffff
+		v30 := v28 | 0x3ff0000000000000
+		v31 := math.Float64bits(v26) >> 52
+		v33 := v31 | 0x4330000000000000
+		v35 := math.Float64frombits(v33) - 4.503599627371519e+15
+		v37 := math.Float64frombits(v30) - 1.4142135623730951
+		v39 := math.Float64frombits(v30) + 1.4142135623730951
+		v40 := v37 / v39
+		v43 := math.FMA(v35, -0.6931471805599453, -0.34657359026997264)
+		v44 := float64(v40 * v40)
+		v47 := math.FMA(-0.23617406823650564, v44, -0.28534990395821586)
+		v49 := math.FMA(v47, v44, -0.4000038576858852)
+		v51 := math.FMA(v49, v44, -0.6666666524115167)
+		v53 := math.FMA(v51, v44, -2.000000000008417)
+		v54 := math.FMA(v40, v53, v43)
+		v55 := *p0.at(i)
+		v56 := v55 + v54
+		*p5.at(i) = v56
 	}
 }
 
@@ -846,48 +865,42 @@ func portableNormalPair(f *frame) {
 		v27 := v14 >> 12
 		v29 := v27 | 0x3ff0000000000001
 		v31 := math.FMA(math.Float64frombits(v29), 2.3283064365386963e-10, v26)
-		v33 := math.Float64bits(v31) + 0x95f619980c433
-		v34 := v33 >> 52
-		v36 := v34 | 0x4330000000000000
-		v38 := math.Float64frombits(v36) - 4.503599627371519e+15
-		v40 := v33 & 0xfffffffffffff
-		v42 := v40 + 0x3fe6a09e667f3bcd
-		v44 := math.Float64frombits(v42) - 1
-		v47 := math.FMA(0.11997567676951604, v44, -0.2148829648730008)
-		v49 := math.FMA(v47, v44, 0.21759888699416566)
-		v51 := math.FMA(v49, v44, -0.22037956028837893)
-		v53 := math.FMA(v51, v44, 0.24820984270416135)
-		v55 := math.FMA(v53, v44, -0.28571335521659064)
-		v57 := math.FMA(v55, v44, 0.3334098350268205)
-		v59 := math.FMA(v57, v44, -0.4000021626019429)
-		v61 := math.FMA(v59, v44, 0.4999986624027698)
-		v63 := math.FMA(v61, v44, -0.6666666315156756)
-		v65 := math.FMA(v63, v44, 1.0000000066578707)
-		v67 := math.FMA(v65, v44, -2.0000000000674745)
-		v69 := float64(v38 * -1.3862943611198906)
-		v70 := math.FMA(v44, v67, v69)
-		v71 := math.Sqrt(v70)
-		v73 := v6 & 0xffffffff
-		v75 := v73 | 0x4130000000000000
-		v77 := math.Float64frombits(v75) - 1.0485765e+06
-		v80 := math.FMA(v77, 3.141592653589793, 3.657295198167899e-10)
-		v81 := v6 << 63
-		v82 := math.Float64bits(v71) ^ v81
-		v83 := float64(v80 * v80)
-		v86 := math.FMA(-2.6051017521833703e-07, v83, 2.4760132251013946e-05)
-		v88 := math.FMA(v86, v83, -0.0013888360779872651)
-		v90 := math.FMA(v88, v83, 0.04166663620409685)
-		v92 := math.FMA(v90, v83, -0.4999999935682869)
-		v94 := math.FMA(v92, v83, 0.9999999997798515)
-		v95 := float64(math.Float64frombits(v82) * v94)
-		*p4.at(i) = v95
-		v97 := float64(math.Float64frombits(v82) * v80)
-		v100 := math.FMA(-2.3889452805017693e-08, v83, 2.752528459520453e-06)
-		v102 := math.FMA(v100, v83, -0.00019840861504656114)
-		v104 := math.FMA(v102, v83, 0.008333330977129254)
-		v106 := math.FMA(v104, v83, -0.16666666616907383)
-		v108 := math.FMA(v106, v83, 0.9999999999829653)
-		v109 := float64(v97 * v108)
-		*p5.at(i) = v109
+		v33 := math.Float64bits(v31) & 0xfffffffffffff
+		v35 := v33 | 0x3ff0000000000000
+		v36 := math.Float64bits(v31) >> 52
+		v38 := v36 | 0x4330000000000000
+		v40 := math.Float64frombits(v38) - 4.503599627371519e+15
+		v42 := math.Float64frombits(v35) - 1.4142135623730951
+		v44 := math.Float64frombits(v35) + 1.4142135623730951
+		v45 := v42 / v44
+		v48 := math.FMA(v40, -1.3862943611198906, -0.6931471805399453)
+		v49 := float64(v45 * v45)
+		v52 := math.FMA(-0.47234813647301127, v49, -0.5706998079164317)
+		v54 := math.FMA(v52, v49, -0.8000077153717704)
+		v56 := math.FMA(v54, v49, -1.3333333048230334)
+		v58 := math.FMA(v56, v49, -4.000000000016834)
+		v59 := math.FMA(v45, v58, v48)
+		v60 := math.Sqrt(v59)
+		v62 := v6 & 0xffffffff
+		v64 := v62 | 0x4130000000000000
+		v66 := math.Float64frombits(v64) - 1.0485765e+06
+		v67 := v6 << 63
+		v68 := math.Float64bits(v60) ^ v67
+		v69 := float64(v66 * v66)
+		v72 := math.FMA(-0.024396269256849526, v69, 0.2349372828257551)
+		v74 := math.FMA(v72, v69, -1.3352119970244651)
+		v76 := math.FMA(v74, v69, 4.058709159085532)
+		v78 := math.FMA(v76, v69, -4.934802137066215)
+		v80 := math.FMA(v78, v69, 0.9999999997798515)
+		v81 := float64(math.Float64frombits(v68) * v80)
+		*p4.at(i) = v81
+		v83 := float64(math.Float64frombits(v68) * v66)
+		v86 := math.FMA(-0.0070283730024338345, v69, 0.08205039426798284)
+		v88 := math.FMA(v86, v69, -0.599252196357701)
+		v90 := math.FMA(v88, v69, 2.5501633188325155)
+		v92 := math.FMA(v90, v69, -5.167712764621468)
+		v94 := math.FMA(v92, v69, 3.141592653536277)
+		v95 := float64(v83 * v94)
+		*p5.at(i) = v95
 	}
 }

@@ -46,6 +46,17 @@ func countUses(outputs []*graph.Node) uses {
 // choose returns the kernel for n and the nodes that it reads. A sum absorbs
 // signs, and a product that nothing else needs. A scatter also reads itself, last.
 func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
+	op, args := count.fuse(n)
+	if square, ok := squares[op]; ok && args[0] == args[1] {
+		return square, args[1:]
+	}
+	return op, args
+}
+
+// squares read their argument once. Simple kernels are bound by their loads.
+var squares = map[kernel.Op]kernel.Op{kernel.Mul: kernel.Square, kernel.MulAdd: kernel.SquareAdd}
+
+func (count uses) fuse(n *graph.Node) (kernel.Op, []*graph.Node) {
 	absorbs := func(m *graph.Node, op graph.Op, length int) bool {
 		return m.Op == op && !m.IsConstant() && m.Len == length && (op == graph.Neg || count[m] == 1)
 	}

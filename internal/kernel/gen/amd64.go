@@ -196,7 +196,8 @@ func (a *assembler) address(operand, copyIndex int) string {
 var mnemonics = map[primitive][]string{
 	opAdd: {"VADDPD"}, opSub: {"VSUBPD"}, opMul: {"VMULPD"}, opDiv: {"VDIVPD"},
 	opMin: {"VMINPD"}, opMax: {"VMAXPD"}, opSqrt: {"VSQRTPD"}, opLdexp: {"VSCALEFPD"},
-	opRound:  {"VROUNDPD $8,", "VRNDSCALEPD $8,"},
+	opRound:    {"VROUNDPD $8,", "VRNDSCALEPD $8,"},
+	opMantissa: {"VGETMANTPD $0,"}, opExponent: {"VGETEXPPD"},
 	opMulAdd: {"VFMADD"}, opMulSub: {"VFMSUB"}, opNegMulAdd: {"VFNMADD"},
 	opAnd: {"VPAND", "VPANDQ"}, opOr: {"VPOR", "VPORQ"}, opXor: {"VPXOR", "VPXORQ"}, opAddInt: {"VPADDQ"},
 	opShiftLeft: {"VPSLLQ"}, opShiftRight: {"VPSRLQ"}, opRotateLeft: {"VPROLQ"},

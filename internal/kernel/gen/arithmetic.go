@@ -6,6 +6,8 @@ var arithmetic = []kernel{
 	unary("Abs", "|x|", (*block).abs),
 	unary("Sqrt", "√x", (*block).sqrt),
 	unary("Round", "the integer nearest to x, ties to even", (*block).round),
+	unary("Square", "x²", func(b *block, x value) value { return b.mul(x, x) }),
+	binary("SquareAdd", "x² + y, rounded once", func(b *block, x, y value) value { return b.mulAdd(x, x, y) }),
 	binary("Add", "x + y", (*block).add),
 	binary("Sub", "x − y", (*block).sub),
 	binary("Mul", "x·y", (*block).mul),

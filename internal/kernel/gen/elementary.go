@@ -72,8 +72,7 @@ func (b *block) identityNearZero(x, result value) value {
 func (b *block) split(x value) (m, e value) {
 	rootHalf := math.Float64bits(math.Sqrt2 / 2)
 	shifted := b.addInt(x, b.bits(math.Float64bits(1)-rootHalf))
-	e = b.sub(b.or(b.shiftRight(shifted, 52), b.number(0x1p52)), b.number(0x1p52+1023))
-	return b.addInt(b.and(shifted, b.bits(1<<52-1)), b.bits(rootHalf)), e
+	return b.addInt(b.and(shifted, b.bits(1<<52-1)), b.bits(rootHalf)), b.exponentField(shifted)
 }
 
 // splitSubnormal is split for any positive finite x.

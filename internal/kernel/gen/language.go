@@ -52,6 +52,8 @@ const (
 	opMulSub    // a·b − c
 	opNegMulAdd // c − a·b
 	opLdexp     // a·2^b; AVX-512 only
+	opMantissa  // in [1, 2); AVX-512 only
+	opExponent  // AVX-512 only
 	opAnd
 	opOr
 	opXor
@@ -163,6 +165,19 @@ func (b *block) rotateLeft(x value, n uint64) value {
 		return b.emit(opRotateLeft, n, x)
 	}
 	return b.or(b.shiftLeft(x, n), b.shiftRight(x, 64-n))
+}
+
+// frexp returns m in [1, 2) and e with x = m·2ᵉ, for a positive normal x.
+func (b *block) frexp(x value) (m, e value) {
+	if b.avx512 {
+		return b.emit(opMantissa, 0, x), b.emit(opExponent, 0, x)
+	}
+	return b.or(b.and(x, b.bits(1<<52-1)), b.number(1)), b.exponentField(x)
+}
+
+// exponentField is the unbiased exponent in the bits of a positive x.
+func (b *block) exponentField(x value) value {
+	return b.sub(b.or(b.shiftRight(x, 52), b.number(0x1p52)), b.number(0x1p52+1023))
 }
 
 // powerOfTwo is 2^k for a whole k in [−1022, 1023], and 0 for k = −1023.

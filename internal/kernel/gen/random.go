@@ -25,8 +25,8 @@ var random = []kernel{
 }
 
 var (
-	// log(1 + f)/f for 1 + f in [√½, √2].
-	shortLog = economize(func(n int) *big.Rat { return big.NewRat(alternating(n), int64(n+1)) }, -0.293, 0.4143, 11)
+	// 2·atanh(s)/s in powers of s², for |s| ≤ (√2 − 1)/(√2 + 1).
+	shortAtanh = economize(func(n int) *big.Rat { return big.NewRat(2, int64(2*n+1)) }, 0, 0.02944, 4)
 	// sin(r)/r and cos r in powers of r², for |r| ≤ π/2.
 	shortSine   = economize(func(n int) *big.Rat { return overFactorial(alternating(n), 2*n+1) }, 0, 2.4675, 5)
 	shortCosine = economize(func(n int) *big.Rat { return overFactorial(alternating(n), 2*n) }, 0, 2.4675, 5)
@@ -52,15 +52,23 @@ func (b *block) betweenOneAndTwo(word value) value {
 	return b.or(b.shiftRight(word, 12), b.bits(math.Float64bits(1)|1))
 }
 
-// scaledLog is factor·log u.
+// scaledLog is factor·log u, for u = m·2ᵉ in (0, 1], by log m = log √2 + 2·atanh((m − √2)/(m + √2)).
+// A bias just above the polynomial's error keeps the logarithm negative.
 func (b *block) scaledLog(u value, factor float64) value {
-	m, e := b.split(u)
-	f := b.sub(m, b.number(1))
-	coefficients := make([]float64, len(shortLog))
-	for i, c := range shortLog {
-		coefficients[i] = factor * c
+	const bias = 1e-11
+	m, e := b.frexp(u)
+	s := b.div(b.sub(m, b.number(math.Sqrt2)), b.add(m, b.number(math.Sqrt2)))
+	whole := b.mulAdd(e, b.number(factor*math.Ln2), b.number(factor*(math.Ln2/2-bias)))
+	return b.mulAdd(s, b.horner(b.mul(s, s), scaled(shortAtanh, factor, 1)), whole)
+}
+
+// scaled returns the coefficients of factor·p(ratio·x).
+func scaled(p []float64, factor, ratio float64) []float64 {
+	coefficients := make([]float64, len(p))
+	for i, c := range p {
+		coefficients[i], factor = factor*c, factor*ratio
 	}
-	return b.mulAdd(f, b.horner(f, coefficients), b.mul(e, b.number(factor*math.Ln2)))
+	return coefficients
 }
 
 // boxMuller spends half a word on the radius and half on the angle. The spare
@@ -70,11 +78,10 @@ func (b *block) boxMuller() {
 	coarse := b.sub(b.or(b.shiftRight(word, 32), b.number(0x1p20)), b.number(0x1p20+0x1p-32))
 	radius := b.sqrt(b.scaledLog(b.mulAdd(b.betweenOneAndTwo(spare), b.number(0x1p-32), coarse), -2))
 
-	// The angle covers a half turn, and the lowest bit chooses which half.
+	// The angle π·turn covers half the circle, and the lowest bit chooses which half.
 	turn := b.sub(b.or(b.and(word, b.bits(1<<32-1)), b.number(0x1p20)), b.number(0x1p20+0.5))
-	angle := b.mulAdd(turn, b.number(math.Pi), b.number(math.Pi*0x1p-33))
 	radius = b.xor(radius, b.shiftLeft(word, 63))
-	square := b.mul(angle, angle)
-	b.store(4, b.mul(radius, b.horner(square, shortCosine)))
-	b.store(5, b.mul(b.mul(radius, angle), b.horner(square, shortSine)))
+	square := b.mul(turn, turn)
+	b.store(4, b.mul(radius, b.horner(square, scaled(shortCosine, 1, math.Pi*math.Pi))))
+	b.store(5, b.mul(b.mul(radius, turn), b.horner(square, scaled(shortSine, math.Pi, math.Pi*math.Pi))))
 }
