@@ -73,13 +73,15 @@ func (a *anchors) set(lane int, p model.Point) {
 		a.latest.values = far.anchor.Evaluate(func(*graph.Node) []wide.Number { return p.Wide() }, math.Inf(-1))
 	}
 	a.points[lane], a.outOfRange[lane] = p, false
-	for i := range a.chain.Dim() {
-		a.offsets[i*a.lanes+lane] = 0
-	}
 	for k, n := range far.anchorInputs {
 		rounded, mantissas, exponents := a.values[Anchored][n], a.values[Extended][n], a.values[Extended][far.exponentInputs[k]]
-		for i, x := range a.latest.values[k] {
+		for i := range n.Len {
 			place := i*a.lanes + lane
+			if k == 0 {
+				rounded[place], mantissas[place], a.offsets[place] = p.At(i), p.At(i), 0
+				continue
+			}
+			x := a.latest.values[k-1][i]
 			mantissas[place], exponents[place] = x.Parts()
 			rounded[place] = x.Float64()
 			a.outOfRange[lane] = a.outOfRange[lane] || x.OutOfRange()

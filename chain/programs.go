@@ -91,7 +91,7 @@ func (p *programs) traceNear() nearPrograms {
 
 type farPrograms struct {
 	anchorInputs, exponentInputs []*graph.Node
-	anchor                       *graph.Tape // their values
+	anchor                       *graph.Tape // the values of all but the first, which is the position
 	// By arithmetic. A step gives the outputs of a move. A review gives the
 	// relative error of its log ratio, whether that and log π are finite, and the direction of ascent.
 	step, review [Exact]func() *vm.Program
@@ -109,10 +109,10 @@ func (p *programs) traceFar() farPrograms {
 	scale := move.LogRatio.Abs().Add(move.Increment.Abs().Smaller(p.noise.Number(1))).Plus(1e-290)
 	checks := []*graph.Node{boundedIfFinite(move.LogRatio), boundedIfFinite(site.place.Rough(p.logDensity)), p.ascent(site)}
 
-	var far farPrograms
+	far := farPrograms{anchorInputs: []*graph.Node{anchor.Position()}}
 	var sources []*graph.Node
 	for _, n := range graph.Order(append(moveOutputs(move), checks...)...) {
-		if source := anchor.Source(n); source != nil {
+		if source := anchor.Source(n); source != nil && source != p.position {
 			far.anchorInputs, sources = append(far.anchorInputs, n), append(sources, source)
 		}
 	}

@@ -79,6 +79,12 @@ func isOutside(err error) bool {
 	return errors.Is(err, chain.ErrNoDensity) || errors.Is(err, chain.ErrNoGradient)
 }
 
+// FrozenAt reports whether a chain can be at a point, and takes almost no move from it.
+func (f *Field) FrozenAt(at model.Point) (bool, error) {
+	r, _, err := f.readAt(at)
+	return err == nil && r.acceptance < frozenBelow, unlessOutside(err)
+}
+
 // Ladder measures a ray at each radius up to the field's.
 func (f *Field) Ladder(direction []float64) ([]Rung, error) {
 	rungs := []Rung{}
@@ -134,6 +140,10 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 		d.Trend, d.Exponent, d.Error = Steady, 0, math.Abs(upper)
 	case upper > 3*d.Error:
 		d.Trend = Fading
+		// In the limit the drift is proportional to the slope of log π, so the two fade alike.
+		if lag := math.Abs(flattening - upper); flattens && f.Chain.Sampler.Noise().Moments() > 2 {
+			d.Error = max(d.Error, min(lag, upper))
+		}
 	case upper < -3*d.Error || math.IsInf(speeds[2], 1):
 		d.Trend = Growing
 	default:

@@ -67,7 +67,7 @@ func (p Point) Equal(q Point) bool {
 		return false
 	}
 	for i := range p.rounded {
-		if p.coordinate(i).Cmp(q.coordinate(i)) != 0 {
+		if (p.exact != nil || q.exact != nil) && p.coordinate(i).Cmp(q.coordinate(i)) != 0 {
 			return false
 		}
 	}
@@ -126,7 +126,11 @@ func (p Point) Times(factor float64) Point {
 func (p Point) Wide() []wide.Number {
 	numbers := make([]wide.Number, p.Dim())
 	for i := range numbers {
-		numbers[i] = wide.FromBig(p.coordinate(i))
+		if p.exact == nil {
+			numbers[i] = wide.FromFloat(p.rounded[i])
+		} else {
+			numbers[i] = wide.FromBig(p.exact[i])
+		}
 	}
 	return numbers
 }

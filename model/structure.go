@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,21 +12,18 @@ import (
 
 // LogDensity returns log π and its gradient at a point of the model's space, to the last digits.
 func (m *Model) LogDensity(at Point) (value float64, gradient []float64) {
-	results := evaluate(graph.NewTape(m.logDensity, graph.Gradient(m.logDensity, m.position)), at)
-	return results[0][0], results[1]
+	const belowFloat64 = -1080
+	tape := graph.NewTape(m.logDensity, graph.Gradient(m.logDensity, m.position))
+	outputs := tape.Evaluate(func(*graph.Node) []wide.Number { return at.Wide() }, belowFloat64)
+	return outputs[0][0].Float64(), rounded(outputs[1])
 }
 
-func evaluate(tape *graph.Tape, at Point) [][]float64 {
-	const belowFloat64 = -1080
-	var results [][]float64
-	for _, output := range tape.Evaluate(func(*graph.Node) []wide.Number { return at.Wide() }, belowFloat64) {
-		rounded := make([]float64, len(output))
-		for i, x := range output {
-			rounded[i] = x.Float64()
-		}
-		results = append(results, rounded)
+func rounded(numbers []wide.Number) []float64 {
+	values := make([]float64, len(numbers))
+	for i, x := range numbers {
+		values[i] = x.Float64()
 	}
-	return results
+	return values
 }
 
 // Terms returns up to limit models, each with one of the formula's mixtures
@@ -38,45 +36,68 @@ func (m *Model) Terms(limit int) []*Model {
 	return terms
 }
 
-// A Hazard is an expression at whose zeros the log density or its gradient may
-// be infinite: the argument of a logarithm or a root, or a denominator.
-type Hazard struct{ tape *graph.Tape }
-
-// Hazards lists the formula's hazards. An array gives its first, middle and last elements.
-func (m *Model) Hazards() []Hazard {
-	var hazards []Hazard
-	for _, array := range graph.Hazards(m.logDensity) {
-		for k := range min(array.Len, 3) {
-			n := array.At(k * (array.Len - 1) / max(min(array.Len, 3)-1, 1))
-			hazards = append(hazards, Hazard{graph.NewTape(n, graph.Gradient(n, m.position))})
-		}
-	}
-	return hazards
+// A ZeroSet is where some expression within the formula vanishes.
+type ZeroSet struct {
+	tape *graph.Tape // the expression, and the step of Newton's method
 }
 
-// Root looks for a zero by Newton's method, or returns nil.
-func (h Hazard) Root(start []float64) []float64 {
-	x := start
-	here := evaluate(h.tape, NewPoint(x...))
-	for range 100 {
-		value, slope := here[0][0], floats.Norm(here[1], 2)
-		if value == 0 || math.Abs(value) <= 1e-15*slope*(1e-3+floats.Norm(x, 2)) {
-			return x
-		}
-		// A root of multiplicity k is k Newton steps away, and a cusp less than one.
-		from, gradient, improved := x, here[1], false
-		for _, multiple := range []float64{1, 2, 4, 0.5, 0.125} {
-			next := floats.AddScaledTo(make([]float64, len(x)), from, -multiple*value/slope/slope, gradient)
-			if !(floats.Norm(next, 2) < 1e12) {
-				continue
+// Hazards returns up to limit sets on which the log density or its gradient may
+// be infinite: the zeros of a denominator, or of the argument of a logarithm or a root.
+func (m *Model) Hazards(limit int) []ZeroSet { return m.zeroSets(graph.Hazards(m.logDensity), limit) }
+
+// Creases returns up to limit sets on which a ridge may lie: the zeros of squares and absolute values.
+func (m *Model) Creases(limit int) []ZeroSet { return m.zeroSets(graph.Creases(m.logDensity), limit) }
+
+// zeroSets takes the first, middle and last elements of each array.
+func (m *Model) zeroSets(arrays []*graph.Node, limit int) []ZeroSet {
+	var sets []ZeroSet
+	for _, array := range arrays {
+		for _, i := range slices.Compact([]int{0, array.Len / 2, array.Len - 1}) {
+			if len(sets) == limit {
+				return sets
 			}
-			if there := evaluate(h.tape, NewPoint(next...)); math.Abs(there[0][0]) < 0.99*math.Abs(here[0][0]) {
-				x, here, improved = next, there, true
-			}
-		}
-		if !improved {
-			return nil
+			n := array.At(i)
+			slope := graph.Gradient(n, m.position)
+			sets = append(sets, ZeroSet{graph.NewTape(n, slope.Mul(n.Div(slope.Square().Sum())).Neg())})
 		}
 	}
-	return nil
+	return sets
+}
+
+// Find looks for a point of the set by Newton's method, to within tolerance.
+// It gives up on one that would lie nearer the origin than inner.
+func (z ZeroSet) Find(start Point, tolerance, inner float64) (root Point, found bool) {
+	type guess struct {
+		at      Point
+		logSize float64 // of the expression
+		step    []float64
+	}
+	try := func(at Point) guess {
+		outputs := z.tape.Evaluate(func(*graph.Node) []wide.Number { return at.Wide() }, -5000)
+		mantissa, exponent := outputs[0][0].Parts()
+		return guess{at, math.Log2(math.Abs(mantissa)) + exponent, rounded(outputs[1])}
+	}
+	best := try(start)
+	for range 60 {
+		length := floats.Norm(best.step, 2)
+		if floats.Norm(best.at.rounded, 2) < inner {
+			break
+		}
+		if math.IsInf(best.logSize, -1) || length <= tolerance {
+			return best.at, true
+		}
+		// A root of multiplicity k is k Newton steps away, and a cusp less than one.
+		from := best
+		for _, multiple := range []float64{1, 2, 4, 0.5, 0.125} {
+			if length < MaxCoordinate && best.logSize > from.logSize-20 {
+				if next := try(from.at.Plus(floats.ScaleTo(make([]float64, start.Dim()), multiple, from.step))); next.logSize < best.logSize {
+					best = next
+				}
+			}
+		}
+		if !(best.logSize < from.logSize-0.02) {
+			break
+		}
+	}
+	return Point{}, false
 }

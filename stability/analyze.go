@@ -104,10 +104,13 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	if err := e.inspectBranches(ctx); err != nil {
 		return err
 	}
-	if e.doubts == nil && e.escape == nil {
-		return e.inspectHazards(ctx)
+	if e.doubts != nil {
+		return nil
 	}
-	return nil
+	if err := e.inspectCreases(ctx); err != nil {
+		return err
+	}
+	return e.inspectHazards(ctx)
 }
 
 func (e *evidence) all(holds func(flow.Branch) bool) bool {

@@ -3,12 +3,12 @@ package stability
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 )
 
@@ -48,15 +48,13 @@ func (e *evidence) slowestFirst(ctx context.Context, starts [][]float64, ball fl
 // jump. Each round tries steps both ways along a few tangents, and then the sum
 // of those steps, weighted by the slopes that they showed.
 func (e *evidence) climb(ctx context.Context, best flow.Branch, ball float64) (flow.Branch, error) {
-	const mostRounds, mostTangents, finestStep = 40, 12, 2e-3
+	const mostRounds, finestStep = 24, 2e-3
 	c := e.field.Chain
 	step := 0.2
 	for round := 0; round < mostRounds && step > finestStep; round++ {
 		here := best.Path[0]
 		var trials [][]float64
-		for _, tangent := range tangents(here, min(c.Dim()-1, mostTangents), func(i int) []float64 {
-			return c.Key("climb").Derive(uint64(round)).Derive(uint64(i)).Direction(c.Dim())
-		}) {
+		for _, tangent := range tangents(best, c.Key("climb").Derive(uint64(round))) {
 			trials = append(trials, sphere.Nudge(here, step, tangent), sphere.Nudge(here, -step, tangent))
 		}
 		timed, err := e.slowestFirst(ctx, trials, ball)
@@ -81,22 +79,30 @@ func (e *evidence) climb(ctx context.Context, best flow.Branch, ball float64) (f
 				best = b
 			}
 		}
-		if math.Abs(float64(best.Time/previous-1)) < 10*flowTolerance {
-			step /= 2
+		if best.Time < previous*(1+10*flowTolerance) {
+			step /= 3
 		}
 	}
 	return best, nil
 }
 
-// tangents returns orthonormal vectors across at, made from the drawn ones.
-func tangents(at []float64, count int, draw func(int) []float64) [][]float64 {
-	basis := [][]float64{at}
-	for i := range count {
-		v := draw(i)
+// tangents returns a few orthonormal vectors across a branch's start. They span
+// the branch's own path, which in many dimensions holds most of what changes its
+// time, and two directions at random.
+func tangents(b flow.Branch, key noise.Key) [][]float64 {
+	const pathPoints = 6
+	var candidates [][]float64
+	for i := pathPoints; i > 0; i-- {
+		candidates = append(candidates, sphere.Unit(b.Path[i*(len(b.Path)-1)/pathPoints]))
+	}
+	basis := [][]float64{b.Path[0]}
+	for _, v := range append(candidates, key.Derive(0).Direction(len(basis[0])), key.Derive(1).Direction(len(basis[0]))) {
 		for _, earlier := range basis {
 			v = sphere.Tangent(earlier, v)
 		}
-		basis = append(basis, sphere.Unit(v))
+		if floats.Norm(v, 2) > 1e-4 {
+			basis = append(basis, sphere.Unit(v))
+		}
 	}
 	return basis[1:]
 }

@@ -23,7 +23,7 @@ func (e *evidence) judge(lambda float64) Result {
 		Assumed: []string{
 			"the chain is irreducible and aperiodic, and compact sets are petite",
 			fmt.Sprintf("the tails go on as they are at radius %g", e.field.Radius),
-			"no ridge lies where no flow, axis or mixture term leads",
+			"every ridge shows in a flow, a mixture term, or the zeros of a square",
 		},
 	}
 	r.Noise.P, r.CLT.Growth = maybe.Number(e.field.Chain.Sampler.Noise().Moments()), none

@@ -33,6 +33,9 @@ func NewAnchor(expression, position *Node) *Anchor {
 // if the input is not one of the anchor's.
 func (a *Anchor) Source(input *Node) *Node { return a.sources[input] }
 
+// Position returns the input that holds the anchor itself.
+func (a *Anchor) Position() *Node { return a.value(a.position) }
+
 // value is n at the anchor.
 func (a *Anchor) value(n *Node) *Node {
 	switch {
@@ -67,8 +70,8 @@ func (a *Anchor) At(offset *Node) *Place {
 			return a.value(n).Add(offset)
 		}
 		switch u := n.Args[0]; n.Op {
-		case Exp:
-			return a.value(n).Mul(shift(u).Exp())
+		case Exp: // unless it underflowed at the anchor
+			return a.value(n).Select(a.value(n).Mul(shift(u).Exp()), n.rebuild(self))
 		case Sin, Cos:
 			return a.value(n).Add(shift(n))
 		case Add, Scatter:

@@ -1,9 +1,6 @@
 package graph
 
-import (
-	"math/big"
-	"slices"
-)
+import "math/big"
 
 // Terms splits a log density at its mixtures. Each result has one mixture, or
 // maximum, replaced by one of its terms, and so is nowhere larger than n. It
@@ -74,22 +71,41 @@ func (n *Node) slopeSigns(i int) signs {
 
 // Hazards returns the expressions within n at whose zeros n or its gradient may be infinite.
 func Hazards(n *Node) []*Node {
-	var hazards []*Node
-	for _, m := range Order(n) {
-		var hazard *Node
+	return vanishing(n, func(m *Node) *Node {
 		switch {
 		case m.Op == Log, m.Op == Sqrt, m.Op == Pow && m.Rat.Cmp(big.NewRat(1, 1)) < 0:
-			hazard = m.Args[0]
+			return m.Args[0]
 		case m.Op == Log1p:
-			hazard = m.Args[0].Plus(1)
+			return m.Args[0].Plus(1)
 		case m.Op == Div:
-			hazard = m.Args[1]
-		default:
-			continue
+			return m.Args[1]
 		}
-		if hazard.variable && hazard.CanVanish() && !slices.Contains(hazards, hazard) {
-			hazards = append(hazards, hazard)
+		return nil
+	})
+}
+
+// Creases returns the expressions within n at whose zeros a ridge may lie: what
+// is squared or taken in absolute value, and sums of such terms.
+func Creases(n *Node) []*Node {
+	return vanishing(n, func(m *Node) *Node {
+		switch {
+		case m.Op == Abs, m.Op == Mul && m.Args[0] == m.Args[1] && m.Args[0].signs.canCancel():
+			return m.Args[0]
+		case (m.Op == Add || m.Op == Scatter) && m.signs&negative == 0:
+			return m
+		}
+		return nil
+	})
+}
+
+// vanishing returns the distinct nodes that choose picks within n, and that can be zero.
+func vanishing(n *Node, choose func(*Node) *Node) []*Node {
+	var chosen []*Node
+	seen := map[*Node]bool{}
+	for _, m := range Order(n) {
+		if c := choose(m); c != nil && c.variable && c.CanVanish() && !seen[c] {
+			chosen, seen[c] = append(chosen, c), true
 		}
 	}
-	return hazards
+	return chosen
 }

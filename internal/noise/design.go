@@ -32,8 +32,13 @@ func (d *Design) Size() int { return Group * len(d.base) }
 func (l Law) NewDesign(groups int, random *rand.Rand) *Design {
 	shifts := make([]float64, l.Dim+1)
 	for j := range shifts {
-		if shifts[j] = 0.5; random != nil {
+		switch {
+		case random != nil:
 			shifts[j] = random.Float64()
+		case j == 0:
+			shifts[j] = 0.5
+		default: // no point lies exactly along the direction, where a ridge would let it pass
+			shifts[j] = 1 / math.E
 		}
 	}
 	d, steps := &Design{law: l}, irrationals(l.Dim+1)

@@ -1,0 +1,145 @@
+package stability
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/internal/parallel"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
+)
+
+// A chain can fail on a set that no ray meets and no flow runs into. The checks
+// here look where the formula's own structure points.
+
+// inspectTerms follows each term of a mixture on its own, since one can hold a
+// ridge or a narrow cone that draws in no flow of the whole. It returns the
+// directions in which the terms reach furthest.
+func (e *evidence) inspectTerms(ctx context.Context) ([][]float64, error) {
+	const mostTerms = 32
+	c := e.field.Chain
+	walk, err := sampler.Settings{}.New(c.Dim())
+	if err != nil || c.Dim() == 1 {
+		return nil, err
+	}
+	var landmarks [][]float64
+	for _, term := range c.Model.Terms(mostTerms) {
+		field, err := drift.Survey(ctx, c.With(term, walk.WithScale(c.Sampler.Scale())))
+		if err != nil {
+			return nil, err
+		}
+		if math.IsNaN(field.Beta) { // no mass in the tails, or no drift there
+			continue
+		}
+		starts := surveyed(field)
+		branches, err := followAll(ctx, field, [][]float64{starts[0], starts[len(starts)/4], starts[len(starts)/2], starts[3*len(starts)/4]}, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range branches {
+			if b.Fate == flow.Singular || b.Fate == flow.Unresolved {
+				e.doubt(b.Heading, "one term of the mixture has a ridge or face along %s, which may hold the chain", drift.FormatDirection(b.Heading))
+				continue
+			}
+			landmarks = sphere.AddNew(sphere.AddNew(landmarks, b.Heading, 1e-4), sphere.Scaled(-1, b.Heading), 1e-4)
+		}
+	}
+	return landmarks, nil
+}
+
+// inspectCreases goes far out along the zeros of squares and absolute values, and sees whether the chain can move there.
+func (e *evidence) inspectCreases(ctx context.Context) error {
+	const mostCreases = 32
+	c, starts := e.field.Chain, surveyed(e.field)
+	creases, sizes := c.Model.Creases(mostCreases), c.Sampler.Scale().Sizes()
+	starts = [][]float64{starts[0], starts[len(starts)/2]}
+	ridges, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) ([]float64, error) {
+		start := model.NewPoint(sphere.Scaled(e.field.Radius, starts[i%len(starts)])...)
+		point, found := creases[i/len(starts)].Find(start, 1e-30*slices.Min(sizes), e.field.Radius/1e3)
+		if !found {
+			return nil, nil
+		}
+		frozen, err := e.field.FrozenAt(point)
+		if !frozen {
+			return nil, err
+		}
+		return sphere.Unit(point.Float64s()), nil
+	})
+	for _, ridge := range ridges {
+		if ridge != nil {
+			e.doubt(ridge, "on a thin ridge along %s the acceptance falls toward zero", drift.FormatDirection(ridge))
+		}
+	}
+	return err
+}
+
+// inspectHazards looks, at a finite distance, for a density that grows without
+// bound, or a gradient that does. Either drives acceptance to zero.
+func (e *evidence) inspectHazards(ctx context.Context) error {
+	const mostHazards = 64
+	c := e.field.Chain
+	hazards, step := c.Model.Hazards(mostHazards), slices.Min(c.Sampler.Scale().Sizes())
+	var starts [][]float64
+	for i, radius := range []float64{0.3, 3, 30} {
+		direction := c.Key("hazards").Derive(uint64(i)).Direction(c.Dim())
+		starts = append(starts, sphere.Scaled(radius, direction), sphere.Scaled(-radius, direction))
+	}
+	type finding struct{ pole, cusp []float64 }
+	findings, err := parallel.Map(ctx, c.Options.Threads, len(hazards)*len(starts), func(i int) (f finding, _ error) {
+		start := model.NewPoint(starts[i%len(starts)]...)
+		root, found := hazards[i/len(starts)].Find(start, 1e-16*step, 0)
+		for _, side := range []float64{step, -step} {
+			if !found {
+				break
+			}
+			density, gradient := approach(c.Model, root, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
+			if density {
+				f.pole = root.Float64s()
+			} else if gradient && !c.Sampler.Symmetric() {
+				f.cusp = root.Float64s()
+			}
+		}
+		return f, nil
+	})
+	for _, f := range findings {
+		if f.pole != nil {
+			e.doubt(nil, "the density grows without bound at %s, so acceptance falls toward zero there", formatPlace(f.pole))
+		}
+		if f.cusp != nil && e.sticky == "" {
+			e.sticky = "the gradient grows without bound at " + formatPlace(f.cusp) + ", so acceptance falls toward zero there"
+		}
+	}
+	return err
+}
+
+func formatPlace(x []float64) string {
+	rounded := make([]float64, len(x))
+	for i := range x {
+		rounded[i] = math.Round(x[i]*1e9) / 1e9
+	}
+	return model.FormatVector(rounded)
+}
+
+// approach reports whether log π, and the log of its gradient, keep rising on
+// the way to a point. Near a power of the distance they rise evenly in its logarithm.
+func approach(m *model.Model, point model.Point, from []float64) (density, gradient bool) {
+	var densities, gradients [4]float64
+	for i, distance := range []float64{1e-6, 1e-9, 1e-12, 0} {
+		value, slope := m.LogDensity(point.Plus(sphere.Scaled(distance, from)))
+		if distance > 0 && (math.IsNaN(value) || math.IsInf(value, -1)) {
+			return false, false
+		}
+		densities[i], gradients[i] = value, math.Log(floats.Norm(slope, 2))
+	}
+	rises := func(y [4]float64) bool {
+		last := y[2] - y[1]
+		return last > 1e-6 && (last > 0.9*(y[1]-y[0]) || math.IsInf(y[3], 1)) || math.IsInf(y[2], 1)
+	}
+	return rises(densities), rises(gradients)
+}
