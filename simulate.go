@@ -3,6 +3,8 @@ package fluidlim
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -104,6 +106,9 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 		}
 		return nil
 	})
+	if errors.Is(err, chain.ErrNoDensity) && points == nil {
+		err = fmt.Errorf("%w: give a start (--from) in place of the whole sphere", err)
+	}
 	if err != nil {
 		return Simulation{}, err
 	}

@@ -10,11 +10,10 @@ import (
 
 // Steps between reviews. A random walk moves by its noise alone, but a sampler
 // that follows gradients can run far quickly. A start that is awkward only at
-// the very point, such as a cusp, gets an early review.
+// the very point, such as a cusp, gets early reviews.
 const (
 	walkReviewInterval     = 256
 	gradientReviewInterval = 64
-	earlyReview            = 8
 )
 
 // dueForReview lists the lanes whose arithmetic must be checked now.
@@ -26,8 +25,9 @@ func (t *Tile) dueForReview() []int {
 		return nil
 	}
 	var due []int
+	early := t.steps == 8 || t.steps == 32
 	for lane := range t.starts {
-		if t.arithmetic[lane] != Plain && (t.steps == earlyReview || !t.within(t.state, lane, offsetReach)) {
+		if t.arithmetic[lane] != Plain && (early || !t.within(t.state, lane, offsetReach)) {
 			due = append(due, lane)
 		}
 	}

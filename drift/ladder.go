@@ -188,10 +188,10 @@ func vanishing(lower, upper float64) bool {
 	return math.Abs(upper) < negligibleSlope || math.Abs(upper) < min(math.Abs(lower)/3, 1e-3)
 }
 
-// Rounded returns the exponent with no more decimals than its error supports.
+// Rounded returns the exponent with no more decimals than a small error supports.
 func (d Decay) Rounded() float64 {
-	for scale := 1.0; scale < 1e9; scale *= 10 {
-		if rounded := math.Round(d.Exponent*scale) / scale; math.Abs(rounded-d.Exponent) <= min(d.Error, 1e-4)+negligibleSlope {
+	for scale := 1.0; scale < 1e9 && d.Error < 1e-4; scale *= 10 {
+		if rounded := math.Round(d.Exponent*scale) / scale; math.Abs(rounded-d.Exponent) <= d.Error+negligibleSlope {
 			return rounded
 		}
 	}

@@ -18,9 +18,9 @@ import (
 const (
 	burstChains = 4096
 	// A burst lasts until the branches are this many standard deviations of the noise apart.
-	separation = 8
-	// The drift of a diffusive burst, in steps. The odds are biased by about its square.
-	gentleDrift = 0.1
+	separation = 6
+	// The drift of a diffusive burst, in steps. The odds are biased by about a tenth of it.
+	gentleDrift = 0.035
 	// The most chain-steps × coordinates to spend.
 	burstBudget = 2e9
 )
@@ -29,7 +29,7 @@ const (
 //
 // For β > 0 the choice is made in a layer r^β wide, over r^2β steps, where the
 // chain is a diffusion. Scaling the step only changes that diffusion's clock, so
-// the bursts take steps large enough to cross the layer in some thousands.
+// the bursts take steps of the size that crosses the layer in some thousands.
 func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drift.Velocity, branches []Branch) ([]Branch, error) {
 	c := field.Chain
 	parting, across := partingSpeed(exits)
@@ -37,13 +37,12 @@ func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drif
 	// The layer is then 1e-6 of the radius, or less.
 	radius := min(slices.Max(c.Sampler.Scale().Sizes())*math.Pow(1e6, 1/(1-field.Beta)), field.Radius)
 	parting *= math.Pow(radius, -field.Beta)
-	if field.Beta > 0 {
+	if field.Beta > 0 && c.Sampler.Noise().Moments() > 2 {
 		fastest := slices.MaxFunc(exits, func(a, b drift.Velocity) int { return int(math.Copysign(1, a.LogSpeed-b.LogSpeed)) })
 		speed := math.Exp(fastest.LogSpeed) * math.Pow(radius, -field.Beta)
-		if factor := gentleDrift * c.Sampler.Scale().Along(fastest.Heading) / speed; factor > 1 && c.Sampler.Noise().Moments() > 2 {
-			c = c.With(c.Model, c.Sampler.WithScale(c.Sampler.Scale().Times(factor)))
-			step, parting = step*factor, parting*factor*factor
-		}
+		factor := gentleDrift * c.Sampler.Scale().Along(fastest.Heading) / speed
+		c = c.With(c.Model, c.Sampler.WithScale(c.Sampler.Scale().Times(factor)))
+		step, parting = step*factor, parting*factor*factor
 	}
 	steps := 200 + math.Pow(separation*step/parting, 2)
 	chains := min(burstChains, int(burstBudget/steps/float64(c.Dim())))

@@ -12,6 +12,7 @@ import (
 	"github.com/fluidlim/fluidlim/internal/formula"
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/syntax"
+	"github.com/fluidlim/fluidlim/internal/wide"
 )
 
 // MaxDimension is the largest number of parameters.
@@ -126,6 +127,9 @@ func (f Formula) constants(g *graph.Graph, names []string) (formula.Scope, error
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the value of %s: %w", name, err)
+		}
+		if slices.ContainsFunc(graph.NewTape(scope[name].Node).Evaluate(nil, 0)[0], func(x wide.Number) bool { return !x.IsFinite() }) {
+			return nil, fault.Inputf("the value of %s is not a finite number", name)
 		}
 	}
 	return scope, nil

@@ -34,14 +34,14 @@ func (e *evidence) driftCondition() Condition {
 	if e.field.Obstacle != "" {
 		return Condition{"drift", Fails, e.field.Obstacle}
 	}
-	return Condition{"drift", Holds, fmt.Sprintf("r^%.4g·|Δ| is bounded on %s", e.field.Beta, fault.Count(len(e.field.Decays), "generic ray"))}
+	return Condition{"drift", Holds, fmt.Sprintf("r^β·|Δ| is bounded on %s, for β = %.4g", fault.Count(len(e.field.Decays), "generic ray"), e.field.Beta)}
 }
 
 // flowConditions are sufficient, not necessary: a flow that crosses a singular
 // cone breaks the last two, and may still be seen to arrive.
 func (e *evidence) flowConditions() []Condition {
 	conditions := []Condition{
-		{"limit-field", Holds, "the drift has a continuous limit on the cone O, which lacks " + fault.Count(len(e.singular), "singular direction")},
+		{"limit-field", Holds, "the limit is continuous on the cone O: all but " + fault.Count(len(e.singular), "direction")},
 		{"1-reaches-cone", Holds, "from each singular direction, a limit enters O at once"},
 		{"2-reaches-ball", Holds, fmt.Sprintf("each of %s enters the ball without leaving O", fault.Count(len(e.branches), "flow"))},
 		{"3-stays-in-cone", Holds, "no flow from O nears a singular direction"},

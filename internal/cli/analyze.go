@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -41,7 +42,14 @@ func analyzeCommand() *cobra.Command {
 				return fault.Inputf("--require takes %s, not %.40q%s", strings.Join(choices, ", "), name, fault.Suggest(name, choices))
 			}
 		}
-		result, err := fluidlim.Analyze(ctx, j.problem, j.settings)
+		var result fluidlim.Analysis
+		err := j.withTable([]string{"radius", "speed", "acceptance"}, func(out *csvFile) (err error) {
+			result, err = fluidlim.Analyze(ctx, j.problem, j.settings)
+			for _, rung := range result.Measured.Ladder {
+				err = cmp.Or(err, out.write("", rung.Radius, float64(rung.Speed), rung.Acceptance))
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -61,6 +69,7 @@ func analyzeCommand() *cobra.Command {
 	j.settings.Lambda = 0.5
 	j.Flags().StringSliceVar(&required, "require", nil, "exit with status 3 unless the chain is this: "+strings.Join(choices, ", "))
 	j.Flags().Var(&positive{&j.settings.Lambda}, "lambda", "the radius, below 1, that stable limits must reach")
+	j.Flags().String("out", "", "write the drift along the slowest direction, by radius, to this CSV `file`")
 	j.complete("require", choices)
 	return j.withSharedFlags()
 }
@@ -76,15 +85,17 @@ func describeAnalysis(p *page, r stability.Result) {
 	p.row("Verdict", "%s: %s", r.Ergodicity, headlines[r.Ergodicity])
 	p.rows("Because", r.Reasons...)
 	if r.Beta.Known() {
-		p.row("Exponent", "β = %s: from radius r, halving the distance takes of order r^%.3g steps", formatBeta(r), 1+r.Beta)
+		p.row("Exponent", "β = %s: from radius r, halving the distance takes of order %s steps", formatBeta(r), radiusTo(1+r.Beta))
 	}
 	if r.Fluid.Time.Known() {
 		goal := "half the distance"
 		if r.Fluid.Lambda != 0.5 {
 			goal = fmt.Sprintf("reaching radius %g·r", r.Fluid.Lambda)
 		}
-		p.row("Return", "for large r, %s takes at most %.4g·r^%.3g steps (%s from r = 1e6); the slowest start is along %s", goal, r.Fluid.Time, 1+r.Fluid.Beta,
-			fmt.Sprintf("%.2g", float64(r.Fluid.Time)*math.Pow(1e6, 1+float64(r.Fluid.Beta))), drift.FormatDirection(r.Slowest))
+		p.row("Return", "for large r, %s takes at most %.4g·%s steps", goal, r.Fluid.Time, radiusTo(1+r.Fluid.Beta))
+	}
+	if r.Beta.Known() && len(r.Slowest) > 0 {
+		p.row("Slowest", "along %s", drift.FormatDirection(r.Slowest))
 	}
 	describeRate(p, r)
 	if r.Fluid.Beta.Known() {
@@ -94,14 +105,16 @@ func describeAnalysis(p *page, r stability.Result) {
 	p.blank()
 	label := "Conditions"
 	for _, c := range r.Fluid.Conditions {
-		if c.Name != "small-sets" && (r.Fluid.Beta.Known() || c.Name == "noise") {
+		if c.Name != "small-sets" && r.Fluid.Beta.Known() { // that one is among the assumptions
 			p.row(label, "%-7s %-16s %s", c.Status, c.Name, c.Evidence)
 			label = ""
 		}
 	}
-	p.row("Measured", "the drift on %s, out to radius %g, and %s: numerical evidence, not a proof",
+	p.row("Measured", "%s out to radius %g, and %s: numerical evidence, not a proof",
 		fault.Count(r.Measured.Rays, "ray"), r.Measured.Radius, fault.Count(r.Measured.Flows, "flow"))
-	p.rows("Assumed", r.Assumed...)
+	if r.Ergodicity != stability.Inconclusive {
+		p.rows("Assumed", r.Assumed...)
+	}
 }
 
 func formatBeta(r stability.Result) string {

@@ -21,13 +21,25 @@ func driftCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := fluidlim.Drift(ctx, j.problem, at, j.settings)
+		var result fluidlim.MeanStep
+		err = j.withTable([]string{"parameter", "at", "drift", "stderr", "limit"}, func(out *csvFile) (err error) {
+			result, err = fluidlim.Drift(ctx, j.problem, at, j.settings)
+			for i := 0; i < at.Dim() && err == nil; i++ {
+				limit := maybe.None()
+				if result.Field != nil {
+					limit = result.Field[i]
+				}
+				err = out.write(result.Parameters[i], at.At(i), float64(result.Drift[i]), float64(result.Estimate.StdErr[i]), float64(limit))
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
 		return j.show(result.Header, result, func(p *page) { describeDrift(p, result) })
 	})
 	j.Flags().String("at", "", "the `point`, with commas between its coordinates")
+	j.Flags().String("out", "", "write a row for each parameter to this CSV `file`")
 	cobra.CheckErr(j.MarkFlagRequired("at"))
 	return j.withSharedFlags()
 }

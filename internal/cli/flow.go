@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -23,23 +25,17 @@ func flowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		out, err := j.createCSV("branch", "probability", "time")
-		if err != nil {
-			return err
-		}
-		defer out.discard()
-		result, err := fluidlim.Flow(ctx, j.problem, from, ball, j.settings)
-		if err != nil {
-			return err
-		}
-		for i, b := range result.Branches {
-			for k, position := range b.Path {
-				if err := out.write(position, float64(i+1), float64(b.Probability), b.Times[k]); err != nil {
-					return err
+		var result fluidlim.Limits
+		err = j.withTable(j.thenParameters("branch", "probability", "time"), func(out *csvFile) (err error) {
+			result, err = fluidlim.Flow(ctx, j.problem, from, ball, j.settings)
+			for i, b := range result.Branches {
+				for k, position := range b.Path {
+					err = cmp.Or(err, out.write(strconv.Itoa(i+1), append([]float64{float64(b.Probability), b.Times[k]}, position...)...))
 				}
 			}
-		}
-		if err := out.commit(); err != nil {
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		return j.show(result.Header, result, func(p *page) { describeFlow(p, result) })
@@ -56,7 +52,7 @@ func describeFlow(p *page, r fluidlim.Limits) {
 		p.row("Limit", "none: %s", r.Reason)
 		return
 	}
-	p.row("Time scale", "β = %.4g: from r times this start, time t is t·r^%.4g steps", r.Beta, 1+r.Beta)
+	p.row("Time scale", "β = %.4g: from r times this start, time t is t·%s steps", r.Beta, radiusTo(1+r.Beta))
 	for i, b := range r.Branches {
 		switch label := fmt.Sprint("Branch ", i+1); {
 		case len(r.Branches) == 1:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -23,10 +24,10 @@ type csvFile struct {
 	record []string
 }
 
-// createCSV starts the table of --out, if that was given. Its columns are the given ones, then the parameters.
-func (j *job) createCSV(columns ...string) (*csvFile, error) {
+// withTable runs work with the table of --out, or nil, and puts the table in place if work succeeds.
+func (j *job) withTable(columns []string, work func(*csvFile) error) error {
 	if !j.Flags().Changed("out") {
-		return nil, nil
+		return work(nil)
 	}
 	path := j.Flag("out").Value.String()
 	f, err := openCSV(path)
@@ -34,16 +35,25 @@ func (j *job) createCSV(columns ...string) (*csvFile, error) {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err // its path is the temporary one
 		}
-		return nil, fault.Inputf("--out: cannot write %q: %w", path, err)
+		return fault.Inputf("--out: cannot write %q: %w", path, err)
 	}
+	defer f.discard()
+	f.writer = csv.NewWriter(f.file)
+	if err := errors.Join(f.writer.Write(columns), work(f)); err != nil {
+		return err
+	}
+	return f.commit()
+}
+
+// thenParameters returns the columns, followed by one for each parameter.
+func (j *job) thenParameters(columns ...string) []string {
 	parameters := j.problem.Model.Parameters()
 	for i, column := range columns {
 		if slices.Contains(parameters, column) {
 			columns[i] = "." + column // no parameter starts with a dot
 		}
 	}
-	f.writer = csv.NewWriter(f.file)
-	return f, f.writer.Write(append(columns, parameters...))
+	return append(columns, parameters...)
 }
 
 func openCSV(path string) (*csvFile, error) {
@@ -65,17 +75,19 @@ func openCSV(path string) (*csvFile, error) {
 	return &csvFile{file: file, path: path}, err
 }
 
-// write adds a row: some leading numbers, then a position. NaN leaves a cell empty.
-func (f *csvFile) write(position []float64, leading ...float64) error {
+// write adds a row: a label, if it is not empty, and then numbers. NaN leaves a cell empty.
+func (f *csvFile) write(label string, numbers ...float64) error {
 	if f == nil {
 		return nil
 	}
-	f.record = f.record[:0]
-	for _, x := range append(leading, position...) {
+	if f.record = f.record[:0]; label != "" {
+		f.record = append(f.record, label)
+	}
+	for _, x := range numbers {
 		switch {
-		case x != x:
+		case math.IsNaN(x):
 			f.record = append(f.record, "")
-		case x == float64(int64(x)) && -1e15 < x && x < 1e15:
+		case x == math.Trunc(x) && math.Abs(x) < 1e15:
 			f.record = append(f.record, strconv.FormatInt(int64(x), 10))
 		default:
 			f.record = append(f.record, strconv.FormatFloat(x, 'g', -1, 64))
@@ -86,9 +98,6 @@ func (f *csvFile) write(position []float64, leading ...float64) error {
 
 // commit puts the finished file in its place.
 func (f *csvFile) commit() error {
-	if f == nil {
-		return nil
-	}
 	if f.writer.Flush(); f.path == "" {
 		return f.writer.Error()
 	}
@@ -100,9 +109,6 @@ func (f *csvFile) commit() error {
 
 // discard removes what commit has not put in place.
 func (f *csvFile) discard() {
-	if f == nil {
-		return
-	}
 	if f.file.Close(); f.path != "" {
 		os.Remove(f.file.Name())
 	}

@@ -45,6 +45,11 @@ func shorten(text string, limit int) string {
 	return string(runes)
 }
 
+// radiusTo writes a power of r.
+func radiusTo(exponent maybe.Number) string {
+	return strings.TrimSuffix(fmt.Sprintf("r^%.4g", exponent), "^1")
+}
+
 func plain(numbers []maybe.Number) []float64 {
 	values := make([]float64, len(numbers))
 	for i, x := range numbers {

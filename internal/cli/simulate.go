@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -30,25 +31,21 @@ func simulateCommand() *cobra.Command {
 		if given("time") && !given("steps") && !given("radius") {
 			return fault.Inputf("--time needs --radius, the r by which space and time are rescaled")
 		}
-		columns := []string{"chain", "step", "time"}
+		clocks := []string{"step", "time"}
 		if !given("time") {
-			columns = columns[:2]
+			clocks = clocks[:1]
 		}
-		out, err := j.createCSV(columns...)
-		if err != nil {
-			return err
-		}
-		defer out.discard()
-		if out != nil {
-			run.Record = func(chain int, step int64, time float64, position []float64) error {
-				return out.write(position, []float64{float64(chain + 1), float64(step), time}[:len(columns)]...)
+		var result fluidlim.Simulation
+		err = j.withTable(j.thenParameters(append([]string{"chain"}, clocks...)...), func(out *csvFile) (err error) {
+			if out != nil {
+				run.Record = func(chain int, step int64, time float64, position []float64) error {
+					return out.write(strconv.Itoa(chain+1), append([]float64{float64(step), time}[:len(clocks)], position...)...)
+				}
 			}
-		}
-		result, err := fluidlim.Simulate(ctx, j.problem, run, j.settings)
-		if err != nil {
+			result, err = fluidlim.Simulate(ctx, j.problem, run, j.settings)
 			return err
-		}
-		if err := out.commit(); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		return j.show(result.Header, result, func(p *page) { describeSimulation(p, result) })

@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A factored number is coefficient·exp(exponent), with the exponentials pulled out of the coefficient.
 type factored struct{ coefficient, exponent *Node }
@@ -13,6 +16,9 @@ func ToLogSpace(n *Node) *Node {
 	return memoize(func(self func(*Node) *Node, n *Node) *Node {
 		n = n.rebuild(self)
 		core := n.withoutRepeat()
+		if core.Op == Select {
+			return signOnly(core.Args[0], factor).Select(core.Args[1], core.Args[2]).Repeat(n.Len)
+		}
 		if core.Op != Log && core.Op != Log1p {
 			return n
 		}
@@ -28,6 +34,19 @@ func ToLogSpace(n *Node) *Node {
 		}
 		return factor(argument).log().Repeat(n.Len)
 	})(n)
+}
+
+// signOnly returns an expression with the sign of a condition, free of exponentials that would underflow to 0.
+func signOnly(condition *Node, factor func(*Node) factored) *Node {
+	if condition.signs == positive {
+		return condition.Number(1)
+	}
+	// An exponent with a logarithm in it can be −∞, and then the coefficient does not tell.
+	f := factor(condition)
+	if slices.ContainsFunc(Order(f.exponent), func(n *Node) bool { return n.Op == Log || n.Op == Const && !n.isRational() }) {
+		return condition
+	}
+	return f.coefficient
 }
 
 func (f factored) log() *Node { return logOfCoefficient(f.coefficient).Add(f.exponent) }

@@ -24,8 +24,16 @@ func (v *Vector) Add(sample ...float64) {
 	for i, x := range sample {
 		deviation := x - v.mean[i]
 		v.mean[i] += float64(deviation * share)
-		v.root[i] = math.Hypot(v.root[i], deviation*shrink)
+		v.root[i] = hypot(v.root[i], deviation*shrink)
 	}
+}
+
+// hypot saves math.Hypot's division where nothing can overflow or underflow.
+func hypot(x, y float64) float64 {
+	if squares := float64(x*x) + float64(y*y); 1e-280 < squares && squares < 1e280 {
+		return math.Sqrt(squares)
+	}
+	return math.Hypot(x, y)
 }
 
 // Count is the number of samples.

@@ -3,6 +3,8 @@ package table
 import (
 	"encoding/csv"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,23 +12,28 @@ import (
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// A row is the cells of one line, without empty ones at its ends.
+// A row is the cells of one line, without empty ones at its end.
 type row struct {
 	line         int
 	cells        []string
 	decimalComma bool
 }
 
+var (
+	comment          = regexp.MustCompile("^\\s*(#|```)")
+	spreadsheetError = regexp.MustCompile(`^\s*#(N/A|[A-Z/0]+[!?])`)
+)
+
 // split cuts text into rows, leaving out comments and empty lines. The last
-// line with a digit decides the separator, since titles come first.
+// line with digits and several cells decides the separator, since titles come first.
 func split(text string) ([]row, error) {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "−", "-").Replace(text), "\n")
 	separator := ' '
 	for i, line := range lines {
-		if strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if comment.MatchString(line) && !spreadsheetError.MatchString(line) {
 			lines[i] = ""
-		} else if strings.ContainsAny(line, "0123456789") {
-			separator = separatorOf(line)
+		} else if own := separatorOf(line); strings.ContainsAny(line, "0123456789") && (own != ' ' || len(strings.Fields(line)) > 1) {
+			separator = own
 		}
 	}
 
@@ -46,14 +53,34 @@ func split(text string) ([]row, error) {
 		for len(cells) > 0 && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		if start := slices.IndexFunc(cells, func(cell string) bool { return cell != "" }); start >= 0 {
-			rows = append(rows, row{line: i + 1, cells: cells[start:]})
+		if len(cells) > 0 {
+			rows = append(rows, row{line: i + 1, cells: cells})
 		}
 	}
 	return rows, settleDecimalMark(rows)
 }
 
+// filled returns the cells from the first that is not empty.
+func (r row) filled() []string {
+	return r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }):]
+}
+
+// withoutMargin drops the leading columns that are empty in every row.
+func withoutMargin(rows []row) []row {
+	margin := math.MaxInt
+	for _, r := range rows {
+		margin = min(margin, len(r.cells)-len(r.filled()))
+	}
+	for i := range rows {
+		rows[i].cells = rows[i].cells[margin:]
+	}
+	return rows
+}
+
 func separatorOf(line string) rune {
+	if _, rest, ok := strings.Cut(line, ",]"); ok { // R prints a row's label as [1,]
+		line = rest
+	}
 	for _, separator := range "\t;|," {
 		if strings.ContainsRune(strings.TrimSpace(line), separator) {
 			return separator
@@ -107,24 +134,24 @@ func (r row) isNumber(cell string) bool {
 // isData reports whether the row is mostly numbers, after a label.
 func (r row) isData() bool {
 	numbers := len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !r.isNumber(cell) }))
-	return 2*numbers >= len(r.cells)
+	return 2*numbers >= len(r.filled())
 }
 
 // isCounting reports whether the row is n consecutive whole numbers from 0 or 1.
 func (r row) isCounting(n int) bool {
-	first, _ := strconv.Atoi(r.cells[0])
-	for i, cell := range r.cells {
+	first, _ := strconv.Atoi(r.cells[max(len(r.cells)-n, 0)])
+	for i, cell := range r.cells[max(len(r.cells)-n, 0):] {
 		if cell != strconv.Itoa(first+i) {
 			return false
 		}
 	}
-	return len(r.cells) == n && (first == 0 || first == 1)
+	return len(r.filled()) == n && (first == 0 || first == 1)
 }
 
 // lastCells returns the row's n headings, after any corner cell, or nil.
 func (r row) lastCells(n int) []string {
-	if extra := len(r.cells) - n; extra == 0 || extra == 1 {
-		return r.cells[extra:]
+	if extra := len(r.filled()) - n; extra == 0 || extra == 1 {
+		return r.filled()[extra:]
 	}
 	return nil
 }
@@ -136,8 +163,11 @@ func (r row) numbers(n int) ([]float64, error) {
 	numbers := make([]float64, n)
 	for i, cell := range r.cells {
 		var ok bool
+		if cell == "" {
+			return nil, fmt.Errorf("line %d, number %d: the cell is empty", r.line, i+1)
+		}
 		if numbers[i], ok = r.number(cell); !ok {
-			return nil, fmt.Errorf("line %d, number %d: %.40q is not a number", r.line, i+1, cell)
+			return nil, fmt.Errorf("line %d, number %d: %.40q is not a number of the form -1234.5", r.line, i+1, cell)
 		}
 	}
 	return numbers, nil

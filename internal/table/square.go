@@ -2,9 +2,12 @@
 package table
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,8 +31,8 @@ func ReadSquare(r io.Reader, names []string) ([][]float64, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MB", MaxBytes>>20)
 	}
-	if matrix := [][]float64(nil); json.Unmarshal(data, &matrix) == nil && !strings.Contains(string(data), "null") {
-		return matrix, nil
+	if jsonStart.Match(data) {
+		return readJSON(data)
 	}
 
 	rows, err := split(string(data))
@@ -47,7 +50,7 @@ func ReadSquare(r io.Reader, names []string) ([][]float64, error) {
 	} else if first > 0 {
 		headings = rows[first-1].lastCells(n)
 	}
-	if rows = rows[first:]; len(rows) != n {
+	if rows = withoutMargin(rows[first:]); len(rows) != n {
 		for _, r := range rows {
 			if !r.isData() {
 				return nil, fmt.Errorf("line %d is not a row of numbers", r.line)
@@ -56,7 +59,7 @@ func ReadSquare(r io.Reader, names []string) ([][]float64, error) {
 		return nil, fmt.Errorf("the matrix has %s, but the model has %s", fault.Count(len(rows), "row"), fault.Count(n, "parameter"))
 	}
 
-	labelled := !slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) != n+1 }) && hasLabels(rows)
+	labelled := slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) == n+1 }) && hasLabels(rows)
 	matrix := make([][]float64, n)
 	for i, r := range rows {
 		if labelled {
@@ -67,6 +70,30 @@ func ReadSquare(r io.Reader, names []string) ([][]float64, error) {
 		}
 	}
 	return reorder(matrix, names, labels, headings)
+}
+
+var jsonStart = regexp.MustCompile(`(?m)^\s*\[\s*\[`)
+
+func readJSON(data []byte) ([][]float64, error) {
+	var cells [][]any
+	if err := json.Unmarshal(data, &cells); err != nil {
+		if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:broken.Offset], []byte("\n")), err)
+		}
+		return nil, fmt.Errorf("this is not a JSON list of rows: %w", err)
+	}
+	matrix := make([][]float64, len(cells))
+	for i := range cells {
+		for j, cell := range cells[i] {
+			x, ok := row{}.number(fmt.Sprint(cell))
+			if !ok {
+				text, _ := json.Marshal(cell)
+				return nil, fmt.Errorf("row %d, column %d: %.40s is not a number", i+1, j+1, text)
+			}
+			matrix[i] = append(matrix[i], x)
+		}
+	}
+	return matrix, nil
 }
 
 // hasLabels reports whether the first column names or counts the rows.
