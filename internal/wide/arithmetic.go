@@ -8,15 +8,24 @@ import (
 // A Precision is the number of bits to which results are computed.
 type Precision uint
 
-// Quick takes its transcendental functions from float64, and two words for arithmetic.
-const Quick Precision = 50
+// These two take their transcendental functions from float64. Long is enough
+// where large terms cancel exactly, and leave a function of moderate ones.
+const (
+	Quick Precision = 49 // with 128 bits for arithmetic
+	Long  Precision = 50 // with 1536
+)
 
 // Ladder lists the precisions to try, in turn, until a result is accurate.
-var Ladder = []Precision{Quick, 192, 512, 1536, 4608}
+var Ladder = []Precision{Quick, Long, 192, 512, 1536, 4608}
 
 var one = FromFloat(1)
 
-func (p Precision) newFloat() *big.Float { return new(big.Float).SetPrec(max(uint(p), 128)) }
+func (p Precision) newFloat() *big.Float {
+	if p == Long {
+		return new(big.Float).SetPrec(1536)
+	}
+	return new(big.Float).SetPrec(max(uint(p), 128))
+}
 
 // rounded is normalize for the result of one math/big operation.
 func rounded(x *big.Float, shift int64) Number {

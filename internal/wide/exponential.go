@@ -68,7 +68,7 @@ func (x Number) asOwnImage() Number { return x.widen(2 * x.logSize()) }
 // smallExpm1 is eˣ − 1 for |x| < 1: Taylor's series at x/2ᵏ, then k doublings.
 func (p Precision) smallExpm1(x *big.Float) *big.Float {
 	bits := uint(p) + guard
-	if p == Quick {
+	if p <= Long {
 		rounded, _ := x.Float64()
 		return newFloat(bits, math.Expm1(rounded))
 	}
@@ -93,7 +93,7 @@ func (p Precision) smallLog1p(x *big.Float) *big.Float {
 	if x.MantExp(nil) < -60 {
 		y.Set(x)
 	}
-	for known := Quick; known < p; {
+	for known := Long; known < p; {
 		known = min(2*known, p)
 		image := known.smallExpm1(y)
 		step := newFloat(bits, 0).Sub(x, image)

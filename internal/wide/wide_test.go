@@ -39,9 +39,9 @@ func TestErrorEstimatesHold(t *testing.T) {
 	for name, f := range functions {
 		for range 40 {
 			x := FromFloat(random.NormFloat64() * math.Exp2(float64(random.IntN(120)-80)))
-			const fine Precision = 1024
+			const fine Precision = 2048
 			want := f(fine, x)
-			for _, p := range Ladder[:3] {
+			for _, p := range Ladder[:4] {
 				got := f(p, x)
 				if miss := fine.Sub(got, want); want.IsFinite() && miss.logSize() > got.errorBound()+3 {
 					t.Errorf("%s(%g) at %d bits: off by 2^%g, claims 2^%g", name, x.Float64(), p, miss.logSize(), got.errorBound())
