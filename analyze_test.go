@@ -28,16 +28,21 @@ func TestStableChains(t *testing.T) {
 		beta, time float64
 		singular   int
 	}{
-		"wedge":          {example("wedge"), 0, 0.5 / steepSpeed, 0},
-		"twice the step": {under(sampler.Settings{Scale: []float64{2}}, example("wedge")), 0, 0.25 / steepSpeed, 0},
-		"laplace":        {typed("-abs(x)"), 0, 0.5 / slopeSpeed(1), 0},
-		"half line":      {typed("log(x) - x"), 0, 0.5 / slopeSpeed(1), 0},
-		"log of a gamma": {typed("2*x - exp(x)"), 0, 0.5 / slopeSpeed(2), 0},
-		"vanishing term": {typed("exp(-x^2) - x^2"), 0, 0.5 / steepSpeed, 0},
-		"student steps":  {under(studentT, typed("-x^2/2")), 0, 0.5 * math.Pi / math.Sqrt(3), 0},
-		"langevin":       {under(mala, typed("-sqrt(1+x^2+y^2)")), 0, 1, 0},
-		"dimension 50":   {typedVector("-(1+dot_self(x))^0.25", 50), 0.5, (1 - math.Pow(0.5, 1.5)) / 0.375, 0},
-		"sharp cusp":     {typed("-abs(x)^0.05"), 0.95, (1 - math.Pow(0.5, 1.95)) / (1.95 * 0.025), 0},
+		"wedge":               {example("wedge"), 0, 0.5 / steepSpeed, 0},
+		"twice the step":      {under(sampler.Settings{Scale: []float64{2}}, example("wedge")), 0, 0.25 / steepSpeed, 0},
+		"laplace":             {typed("-abs(x)"), 0, 0.5 / slopeSpeed(1), 0},
+		"half line":           {typed("log(x) - x"), 0, 0.5 / slopeSpeed(1), 0},
+		"log of a gamma":      {typed("2*x - exp(x)"), 0, 0.5 / slopeSpeed(2), 0},
+		"vanishing term":      {typed("exp(-x^2) - x^2"), 0, 0.5 / steepSpeed, 0},
+		"student steps":       {under(studentT, typed("-x^2/2")), 0, 0.5 * math.Pi / math.Sqrt(3), 0},
+		"langevin":            {under(mala, typed("-sqrt(1+x^2+y^2)")), 0, 1, 0},
+		"dimension 50":        {typedVector("-(1+dot_self(x))^0.25", 50), 0.5, (1 - math.Pow(0.5, 1.5)) / 0.375, 0},
+		"sharp cusp":          {typed("-abs(x)^0.05"), 0.95, (1 - math.Pow(0.5, 1.95)) / (1.95 * 0.025), 0},
+		"steep at first":      {typed("-1e4*(1+x^2)^0.495"), 0.01, (1 - math.Pow(0.5, 1.01)) / (1.01 * 4950), 0},
+		"barely steepening":   {typed("-(1+x^2)^0.501"), 0, 0.5 / steepSpeed, 0},
+		"uniform steps":       {under(sampler.Settings{Proposal: "uniform"}, typedVector("-(1+dot_self(x))^0.4", 5)), 0.2, 3 * (1 - math.Pow(0.5, 1.2)) / 0.48, 0},
+		"logistic by tanh":    {typed("log(1-tanh(x)^2)"), 0, 0.5 / slopeSpeed(2), 0},
+		"larger of two tails": {typed("log(fmax(exp(-sqrt(1+abs(x)))/2 + exp(-x^2)/2, exp(-x^2/2)))"), 0.5, (1 - math.Pow(0.5, 1.5)) / 0.375, 0},
 		// These are the longest gradient paths, found by numerical optimisation of their closed forms.
 		"gaussian mixture": {example("gaussian-mixture"), 0, 1.967053, 4},
 		"weibull mixture":  {example("weibull-mixture"), 0.2, 2.35302, 4},
@@ -64,10 +69,16 @@ func TestStableChains(t *testing.T) {
 	}
 }
 
-func TestSlowlySettlingExponent(t *testing.T) {
-	checkNear(t, "β", analyze(t, example("weibull-mixture", "delta", "0.48")).Beta, 0.04, 1e-6)
-	got := analyze(t, typed("-abs(x)^0.999"))
-	checkNear(t, "β", got.Beta, 0.001, float64(got.BetaError)*1.01)
+func TestSmallExponents(t *testing.T) {
+	checkNear(t, "β", analyze(t, example("weibull-mixture", "delta", "0.48")).Beta, 0.04, 1e-9)
+	checkNear(t, "β", analyze(t, typed("-(1+x^2)^0.49999")).Beta, 2e-5, 1e-9)
+}
+
+func TestANarrowConeIsSeen(t *testing.T) {
+	got := analyze(t, typed("log_sum_exp(-x^2-y^2, -0.9999*(0.6*x+0.8*y)^2-50*(0.8*x-0.6*y)^2)"))
+	if len(got.Fluid.Singular) != 4 {
+		t.Errorf("got %v", got.Fluid.Singular)
+	}
 }
 
 func TestTheTheoremsRate(t *testing.T) {
@@ -96,7 +107,12 @@ func TestInconclusiveSaysWhy(t *testing.T) {
 		{typed("-log1p_exp(-x)"), "flat"},
 		{typed("-abs(x)/log(3+abs(x))"), "no power"},
 		{typed("-abs(x)+sin(x)/2"), "no power"},
-		{typed("-1000*abs(x)^0.99"), "no power"},
+		{typed("-1e6*sqrt(1+x^2)/log(2+x^2)"), "no power"},
+		{typed("y > 1 && y < 2 ? 0 : -x^2-y^2"), "strip"},
+		{typed("log(exp(-x^2-y^2) + (abs(y-0.3*x) < 1)/(1+x^2))"), "strip"},
+		{typed("-(x^2+y^2)*(1-1/cosh(y-0.37*x))"), "strip"},
+		{typed("x-exp(exp(x-2000))"), "not seen to carry"},
+		{typed("x-sqrt(1+x^2+y^2)"), "cannot be followed"},
 		{typed("log(1-x^2)"), "no tail"},
 		{typed("-exp(exp(x))-x^2"), "cannot be read"},
 		{typed("-0.01*log(abs(x-5.1))-x^2"), "density grows without bound at (5.1)"},
@@ -105,7 +121,7 @@ func TestInconclusiveSaysWhy(t *testing.T) {
 		{under(mala, typed("-x^4")), "acceptance falls toward zero"},
 		{under(sampler.Settings{Proposal: "student-t", DF: 1}, typed("-x^2")), "moments only below p = 1"},
 	} {
-		if got := analyze(t, test.problem); got.Ergodicity != stability.Inconclusive || !strings.Contains(got.Reasons[0], test.reason) {
+		if got := analyze(t, test.problem); got.Ergodicity != stability.Inconclusive || !strings.Contains(strings.Join(got.Reasons, "\n"), test.reason) {
 			t.Errorf("got %s, %q; want %q", got.Ergodicity, got.Reasons, test.reason)
 		}
 	}

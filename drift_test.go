@@ -27,12 +27,13 @@ func TestDrift(t *testing.T) {
 		"on a tie":      {example("gaussian-mixture"), "30,30", []float64{-0.2117583, -0.2117583}, 0.7299487, 2e-4},
 		"log scale":     {typed("-50*x2-25*(1+x1^2)*exp(-2*x2)"), "1,-5000", []float64{-0.1089181, 0.3768602}, 0.4719377, 2e-4},
 
-		"gentle slope at 1e14": {example("weibull-mixture"), "3e13,1e14", []float64{gain * slope[0], gain * slope[1]}, 1 - steepness*steepSpeed, 1e-5},
-		"cliff at 1e300":       {typed("-x^4"), "1e300", []float64{-steepSpeed}, 0.5, 1e-7},
-		"half the gradient":    {under(mala, example("weibull-mixture")), "3e13,1e14", []float64{slope[0] / 2, slope[1] / 2}, 1, 1e-9},
-		"contraction":          {under(mala, typed("-x^2/2")), "1e14", []float64{-5e13}, 1, 1e-9},
-		"quarter of the width": {under(sampler.Settings{Proposal: "uniform", Scale: []float64{2}}, typed("-x^2")), "1e6", []float64{-0.5}, 0.5, 1e-5},
-		"mean of t(3)⁺":        {under(sampler.Settings{Proposal: "student-t", DF: 3}, typed("-x^2-y^2")), "0,1e40", []float64{0, -math.Sqrt(3) / math.Pi}, 0.5, 1e-5},
+		"gentle slope at 1e14":   {example("weibull-mixture"), "3e13,1e14", []float64{gain * slope[0], gain * slope[1]}, 1 - steepness*steepSpeed, 1e-5},
+		"cliff at 1e300":         {typed("-x^4"), "1e300", []float64{-steepSpeed}, 0.5, 1e-7},
+		"half the gradient":      {under(mala, example("weibull-mixture")), "3e13,1e14", []float64{slope[0] / 2, slope[1] / 2}, 1, 1e-9},
+		"contraction":            {under(mala, typed("-x^2/2")), "1e14", []float64{-5e13}, 1, 1e-9},
+		"a condition overflows":  {typed("x^4 > y^4 ? -abs(x) : -abs(y)"), "2e100,1e100", []float64{-slopeSpeed(1), 0}, 0.5 + slopeSpeed(1), 1e-5},
+		"a condition underflows": {typed("log(fmax((1+x^2)^-2, exp(-x^2/2)))"), "1e90", []float64{-2e-90}, 1, 1e-6},
+		"mean of t(3)⁺":          {under(sampler.Settings{Proposal: "student-t", DF: 3}, typed("-x^2-y^2")), "0,1e40", []float64{0, -math.Sqrt(3) / math.Pi}, 0.5, 1e-5},
 		// Σu/√(2π·u'Σu) for u = (−1, 0).
 		"covariance": {under(sampler.Settings{Covariance: [][]float64{{4, 1}, {1, 1}}}, typed("-x^2-y^2")), "1e20,0", []float64{-2 * steepSpeed, -steepSpeed / 2}, 0.5, 1e-6},
 	} {
@@ -45,6 +46,17 @@ func TestDrift(t *testing.T) {
 			checkNear(t, "acceptance", got.Acceptance, test.acceptance, test.tolerance)
 		})
 	}
+}
+
+func TestStandardErrorsCoverTheTruth(t *testing.T) {
+	// Down a cliff, a uniform step gains a quarter of its half-width.
+	got := must(fluidlim.Drift(t.Context(), under(sampler.Settings{Proposal: "uniform", Scale: []float64{2}}, typed("-x^2")), point("1e6"), fluidlim.Settings{}))
+	checkNear(t, "the drift", got.Drift[0], -0.5, 4*float64(got.Estimate.StdErr[0]))
+	checkNear(t, "its standard error", got.Estimate.StdErr[0], 0, 2.5e-5)
+
+	// Steps of 100 land in the bulk with a probability near 1e-9, which no design resolves.
+	got = must(fluidlim.Drift(t.Context(), under(sampler.Settings{Scale: []float64{100}}, typedVector("-dot_self(x)/2", 5)), point("1,1,1,1,1"), fluidlim.Settings{}))
+	checkNear(t, "acceptance", got.Acceptance, 1e-9, got.AcceptanceStdErr)
 }
 
 // On a ridge along the diagonal, the drift is the same at any radius and however the square is typed.

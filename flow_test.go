@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluidlim/fluidlim"
 	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/sampler"
 )
 
 // gradientPathLength is the length of (x·e^(−16s), y·e^(−s)), the path down a normal with precisions 16 and 1.
@@ -60,10 +61,12 @@ func TestRandomLimits(t *testing.T) {
 		problem fluidlim.Problem
 		odds    float64 // of leaving toward the second axis
 	}{
-		"gaussian":    {example("gaussian-mixture", "alpha", "0.2"), 0.5},
-		"weibull":     {example("weibull-mixture", "alpha", "0.2"), arcsine},
-		"heavier":     {example("weibull-mixture", "alpha", "0.2", "delta", "0.15"), arcsine},
-		"nearly flat": {example("weibull-mixture", "alpha", "0.2", "delta", "0.48"), arcsine},
+		"gaussian":     {example("gaussian-mixture", "alpha", "0.2"), 0.5},
+		"weibull":      {example("weibull-mixture", "alpha", "0.2"), arcsine},
+		"heavier":      {example("weibull-mixture", "alpha", "0.2", "delta", "0.15"), arcsine},
+		"nearly alike": {example("weibull-mixture", "alpha", "0.2", "a", "1.02"), arcsine},
+		"heavy steps":  {under(sampler.Settings{Proposal: "student-t", DF: 2.5}, example("weibull-mixture", "alpha", "0.2")), arcsine},
+		"nearly flat":  {example("weibull-mixture", "alpha", "0.2", "delta", "0.48"), arcsine},
 	} {
 		t.Run(name, func(t *testing.T) {
 			branches := must(fluidlim.Flow(t.Context(), test.problem, point("1,1"), 0, fluidlim.Settings{})).Branches
@@ -81,6 +84,14 @@ func TestRandomLimits(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// With these scales one side's field runs along the diagonal, so noise brings each chain back until it leaves by the other.
+func TestASideAlongTheRayIsNoBranch(t *testing.T) {
+	problem := under(sampler.Settings{Scale: []float64{2, 0.5}}, example("gaussian-mixture"))
+	if got := must(fluidlim.Flow(t.Context(), problem, point("1,1"), 0, fluidlim.Settings{})).Branches; len(got) != 1 || got[0].Heading[1] < 0.99 {
+		t.Errorf("got %+v", got)
 	}
 }
 

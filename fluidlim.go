@@ -158,7 +158,7 @@ func Flow(ctx context.Context, p Problem, from model.Point, ball float64, s Sett
 	}
 	result := Limits{header, fluidBeta(field), ball, []flow.Branch{}, field.Obstacle}
 	if field.Obstacle == "" {
-		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Odds: true})
+		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Fine: true, Odds: true})
 	}
 	return result, err
 }

@@ -76,7 +76,7 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 	if err != nil {
 		return Simulation{}, err
 	}
-	plan := ensemble.Plan{Purpose: "simulating", Chains: run.Chains, Steps: run.Steps, Start: ensemble.OnSphere(c, run.Chains, run.Radius)}
+	plan := ensemble.Plan{Key: c.Key("simulate"), Task: "simulating", Chains: run.Chains, Steps: run.Steps, Start: ensemble.OnSphere(c, run.Chains, run.Radius)}
 	if points != nil {
 		plan.Start = func(int) model.Point { return points[0] }
 	}
@@ -124,8 +124,8 @@ func (run Run) check() error {
 		return fault.Inputf("the steps or the time must be positive")
 	case (run.Steps > 0) == (run.Time > 0):
 		return fault.Inputf("give either a number of steps (--steps), or a time on the fluid scale (--time)")
-	case !(run.Radius > 0 && run.Radius <= model.MaxCoordinate):
-		return fault.Inputf("the radius must be positive and within the limit of %g, not %g", model.MaxCoordinate, run.Radius)
+	case !(run.Radius >= 1/flow.MaxRadius && run.Radius <= model.MaxCoordinate):
+		return fault.Inputf("the radius must be positive, within the limits %g and %g, not %g", 1/flow.MaxRadius, model.MaxCoordinate, run.Radius)
 	case run.Beta != nil && run.Steps > 0:
 		return fault.Inputf("beta scales a time (--time), not a number of steps")
 	case run.Beta != nil && !(-1 <= *run.Beta && *run.Beta <= 10):
@@ -167,8 +167,11 @@ func (run Run) rescale(ctx context.Context, c *chain.Chain, plan *ensemble.Plan,
 	case beta < field.Beta-sameScale: // the limit stands still
 		plan.References = append(plan.References, func(_ int64, position []float64) { floats.ScaleTo(position, run.Radius, from) })
 	default:
-		branches, err := flow.Follow(ctx, field, from, flow.Settings{})
-		if err != nil {
+		branches, err := flow.Follow(ctx, field, from, flow.Settings{Fine: true})
+		if errors.Is(err, ErrInput) {
+			result.GapReason = err.Error()
+			break
+		} else if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(branches, func(b flow.Branch) bool { return !b.Covers(run.Time) }) {

@@ -20,7 +20,7 @@ type anchors struct {
 	points  []model.Point
 	offsets []float64
 
-	outOfRange []bool // some value at the lane's point is too large to hold
+	unresolved []bool // some value at the lane's point is out of range, or cancelled to nothing
 
 	// The values at the points that the far programs read, by arithmetic and input.
 	values [Exact]map[*graph.Node][]float64
@@ -38,7 +38,7 @@ type anchors struct {
 func (c *Chain) newAnchors(lanes int, offsets []float64) *anchors {
 	rows := func(n int) []float64 { return kernel.NewRows(n * lanes) }
 	a := &anchors{
-		chain: c, lanes: lanes, points: make([]model.Point, lanes), offsets: offsets, outOfRange: make([]bool, lanes),
+		chain: c, lanes: lanes, points: make([]model.Point, lanes), offsets: offsets, unresolved: make([]bool, lanes),
 		doubt: rows(1), ratioCheck: rows(1), densityCheck: rows(1), ascent: rows(c.Dim()),
 	}
 	a.values[Anchored], a.values[Extended] = map[*graph.Node][]float64{}, map[*graph.Node][]float64{}
@@ -72,7 +72,7 @@ func (a *anchors) set(lane int, p model.Point) {
 		a.latest.point = p
 		a.latest.values = far.anchor.Evaluate(func(*graph.Node) []wide.Number { return p.Wide() }, math.Inf(-1))
 	}
-	a.points[lane], a.outOfRange[lane] = p, false
+	a.points[lane], a.unresolved[lane] = p, false
 	for k, n := range far.anchorInputs {
 		rounded, mantissas, exponents := a.values[Anchored][n], a.values[Extended][n], a.values[Extended][far.exponentInputs[k]]
 		for i := range n.Len {
@@ -84,7 +84,7 @@ func (a *anchors) set(lane int, p model.Point) {
 			x := a.latest.values[k-1][i]
 			mantissas[place], exponents[place] = x.Parts()
 			rounded[place] = x.Float64()
-			a.outOfRange[lane] = a.outOfRange[lane] || x.OutOfRange()
+			a.unresolved[lane] = a.unresolved[lane] || !x.Accurate(30, math.Inf(-1))
 		}
 	}
 }
@@ -134,8 +134,12 @@ func (a *anchors) passes(lane int, arithmetic Arithmetic) bool {
 	if math.IsNaN(a.densityCheck[lane]) || needsGradient && floats.HasNaN(column(a.ascent, a.lanes, lane)) {
 		return false
 	}
+	// An unresolved value is harmless in an exact tie, or in a branch that is not taken.
+	if a.unresolved[lane] && a.reviewExactly(lane) != nil {
+		return false
+	}
 	// Extended does not overflow, so there a ratio that is not finite means a step to density zero.
-	return a.doubt[lane] <= farTolerance || arithmetic == Extended && math.IsNaN(a.ratioCheck[lane]) && !a.outOfRange[lane]
+	return a.doubt[lane] <= farTolerance || arithmetic == Extended && math.IsNaN(a.ratioCheck[lane])
 }
 
 // reviewExactly returns why a lane cannot be run even under Exact, and sets its direction of ascent.
@@ -146,7 +150,7 @@ func (a *anchors) reviewExactly(lane int) error {
 		a.ascent[i*a.lanes+lane] = x.Float64()
 	}
 	switch density := outputs[0][0]; {
-	case density.OutOfRange():
+	case density.Lost(), density.IsFinite() && !density.Accurate(20, -20):
 		return errorAt(ErrOutOfRange, p)
 	case !density.IsFinite():
 		return errorAt(ErrNoDensity, p)

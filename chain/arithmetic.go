@@ -41,7 +41,7 @@ const (
 var (
 	ErrNoDensity  = errors.New("the density is zero, infinite or NaN")
 	ErrNoGradient = errors.New("the gradient of the log density is not defined")
-	ErrOutOfRange = errors.New("an exponent in the formula passes the limit of 1e15")
+	ErrOutOfRange = errors.New("the formula cannot be computed (an exponent passes 1e15, or a difference cancels in over 4000 bits)")
 	ErrEscaped    = errors.New("a chain ran past the limit of 1e300")
 )
 

@@ -42,7 +42,8 @@ func randomFormula(random *rand.Rand, depth int) string {
 			"(@ + @)", "(@ - @)", "(@ - 0.3 * @)", "(@ * @)", "(@ / (1 + @^2))", "(@^2)", "(@^3)", "abs(@)", "sqrt(2 + @^2)",
 			"((1 + @^2)^0.3)", "(abs(@)^1.5)", "log(1 + @^2)", "log1p(abs(@))", "exp(-abs(@))", "exp(x[3])", "expm1(-@^2)",
 			"log_sum_exp(@, @)", "log1p_exp(@)", "inv_logit(@)", "log(exp(@) + 3 * exp(@))", "log(cosh(@))", "log(inv_logit(@))",
-			"fmax(@, @)", "(@ > 0 ? @ : @)", "atan(@)", "tanh(@)", "sin(x[1])", "cos(x[2] / 3)",
+			"fmax(@, @)", "(1 - 1 / (1 + exp(@)))", "log(1 - tanh(@))", "(@^3 >= @^3)",
+			"log(exp(@) + (@ > 0) * exp(@))", "log((x[1] > x[2]) * exp(@) + (x[1] <= x[2]) * exp(@))", "log_sum_exp(@, -1e20 * @^2)", "(@ > 0 ? @ : @)", "atan(@)", "tanh(@)", "sin(x[1])", "cos(x[2] / 3)",
 			"log_sum_exp(x * @)", "sum(log(1 + square(x - @)))", "([[1, 2, 0.1], [0, -1, 3]] * x)[2]",
 		}
 	}
@@ -75,7 +76,7 @@ func exactIncrement(m *model.Model, from model.Point, step []float64) wide.Numbe
 			return from.Plus(step).Wide()
 		}
 		return from.Wide()
-	}, -1080)[0][0]
+	}, graph.BelowFloat64)[0][0]
 }
 
 func TestIncrementsAgainstExactArithmetic(t *testing.T) {
@@ -128,7 +129,7 @@ func TestIncrementsAwayFromTheAnchor(t *testing.T) {
 			probe.Noise[8*i] = random.NormFloat64()
 		}
 		a.share()
-		if a.outOfRange[0] || len(a.settle([]int{0}, chosen)) > 0 {
+		if len(a.settle([]int{0}, chosen)) > 0 {
 			continue
 		}
 		probe.moves.run(chosen[0])

@@ -38,14 +38,13 @@ func (m *moves) run(arithmetic Arithmetic) {
 
 // runExactly computes one lane under Exact.
 func (m *moves) runExactly(lane int, from model.Point) {
-	const belowFloat64 = -1080
 	programs := m.anchors.chain.programs
 	results := programs.exact().step.Evaluate(func(n *graph.Node) []wide.Number {
 		if n == programs.noise {
 			return model.NewPoint(column(m.noise, m.lanes, lane)...).Wide()
 		}
 		return from.Wide()
-	}, belowFloat64)
+	}, graph.BelowFloat64)
 	for k, rows := range m.outputs() {
 		for i, x := range results[k] {
 			rows[i*m.lanes+lane] = x.Float64()

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
@@ -81,7 +82,8 @@ func (p *programs) traceNear() nearPrograms {
 	}}, p.noise)
 	end := move.End.(plainSite)
 	step := []*graph.Node{move.LogRatio, end.at, end.density}
-	review := []*graph.Node{graph.RoundingError(p.logDensity, true), p.logDensity}
+	branches := graph.BranchDoubt(p.logDensity, func(n *graph.Node) *graph.Node { return n })
+	review := []*graph.Node{graph.RoundingError(p.logDensity, true).Add(branches), p.logDensity}
 	carried := 1
 	if usesGradient {
 		step, review, carried = append(step, end.Gradient()), append(review, p.gradient()), 1+p.position.Len
@@ -107,11 +109,12 @@ func (p *programs) traceFar() farPrograms {
 	move := p.sampler.Step(site, p.noise)
 	// A log ratio that cancels to nothing need only be small beside the increment.
 	scale := move.LogRatio.Abs().Add(move.Increment.Abs().Smaller(p.noise.Number(1))).Plus(1e-290)
-	checks := []*graph.Node{boundedIfFinite(move.LogRatio), boundedIfFinite(site.place.Rough(p.logDensity)), p.ascent(site)}
+	checks := []*graph.Node{graph.BoundedIfFinite(move.LogRatio), graph.BoundedIfFinite(site.place.Rough(p.logDensity)), p.ascent(site)}
 
 	far := farPrograms{anchorInputs: []*graph.Node{anchor.Position()}}
 	var sources []*graph.Node
-	for _, n := range graph.Order(append(moveOutputs(move), checks...)...) {
+	branches := graph.BranchDoubt(p.logDensity, site.place.Evaluate)
+	for _, n := range graph.Order(slices.Concat(moveOutputs(move), checks, []*graph.Node{branches})...) {
 		if source := anchor.Source(n); source != nil && source != p.position {
 			far.anchorInputs, sources = append(far.anchorInputs, n), append(sources, source)
 		}
@@ -127,14 +130,14 @@ func (p *programs) traceFar() farPrograms {
 		far.step[arithmetic] = sync.OnceValue(func() *vm.Program { return compile(moveOutputs(move)) })
 		far.review[arithmetic] = sync.OnceValue(func() *vm.Program {
 			doubt := graph.RoundingError(move.LogRatio, arithmetic == Anchored).Div(scale)
+			if arithmetic == Anchored {
+				doubt = doubt.Add(branches)
+			}
 			return compile(append([]*graph.Node{doubt}, checks...))
 		})
 	}
 	return far
 }
-
-// boundedIfFinite is in [0, 1] for a finite n of any size, and NaN otherwise.
-func boundedIfFinite(n *graph.Node) *graph.Node { return n.Abs().Div(n.Abs().Plus(1)) }
 
 // ascent is the direction of the noise in which log π rises fastest, scaled into range.
 func (p *programs) ascent(site sampler.Site) *graph.Node {

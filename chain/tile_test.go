@@ -56,6 +56,7 @@ func TestStartsThatCannotRun(t *testing.T) {
 		{"-sqrt(abs(x))", "mala", 0, ErrNoGradient},
 		{"-sqrt(abs(x))", "rwm", 0, nil},
 		{"-exp(x^2)", "rwm", 1e20, ErrOutOfRange},
+		{"log(1 - tanh(x)^2)", "rwm", 1e20, ErrOutOfRange}, // which is not a density of zero
 		{"-1/exp(-x^2)", "rwm", 1e20, ErrOutOfRange},
 	} {
 		tile := newChain(t, model.Formula{LogPDF: test.formula}, sampler.Settings{Name: test.sampler}, Options{}).NewTile(8)

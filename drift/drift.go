@@ -37,26 +37,19 @@ const (
 // Measure averages the step times its acceptance probability over quasi-random
 // proposals. The standard errors come from independently shifted designs.
 func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, error) {
-	gauges := parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}
-	scout := gauges.Get()
-	arithmetic, err := scout.Place(at)
+	m := newMeter(c)
+	scout, err := m.read(at, nil)
 	if err != nil {
 		return Estimate{}, err
 	}
-	gauges.Put(scout)
 	groups, mostGroups := 64, min(1<<16, 1<<20>>bits.Len(uint(c.Dim())))
-	if arithmetic == chain.Exact {
+	if scout.arithmetic == chain.Exact {
 		groups, mostGroups = 32, mostGroups/64
 	}
 
 	for ; ; groups *= 4 {
 		readings, err := parallel.Map(ctx, c.Options.Threads, replicates, func(i int) (reading, error) {
-			g := gauges.Get()
-			defer gauges.Put(g)
-			if _, err := g.Place(at); err != nil {
-				return reading{}, err
-			}
-			return g.read(c.Sampler.Noise().NewDesign(groups, c.Key("drift").Derive(uint64(i)).Rand())), nil
+			return m.read(at, c.Sampler.Noise().NewDesign(groups, c.Key("drift").Derive(uint64(i)).Rand()))
 		})
 		if err != nil {
 			return Estimate{}, err
@@ -66,13 +59,22 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 			step.Add(r.drift...)
 			acceptance.Add(r.acceptance)
 		}
-		accurate := floats.Norm(step.StdErr(), 2) <= targetError*floats.Norm(step.Mean(), 2) && acceptance.StdErr()[0] <= targetError
-		if accurate || 4*groups > mostGroups {
-			return Estimate{
-				Drift: maybe.Numbers(step.Mean()), StdErr: maybe.Numbers(step.StdErr()),
-				Acceptance: acceptance.Mean()[0], AcceptanceStdErr: acceptance.StdErr()[0],
-				Proposals: replicates * groups * noise.Group, Arithmetic: arithmetic.String(),
-			}, nil
+		e := Estimate{
+			Drift: maybe.Numbers(step.Mean()), StdErr: maybe.Numbers(step.StdErr()),
+			Acceptance: acceptance.Mean()[0], AcceptanceStdErr: acceptance.StdErr()[0],
+			Proposals: replicates * groups * noise.Group, Arithmetic: scout.arithmetic.String(),
+		}
+		// Replicates agree falsely when all of them miss the few moves that are taken.
+		if unseen := 1 / float64(e.Proposals); e.Acceptance < 100*unseen {
+			e.AcceptanceStdErr = max(e.AcceptanceStdErr, unseen)
+			for i, size := range c.Sampler.Scale().Sizes() {
+				e.StdErr[i] = max(e.StdErr[i], maybe.Number(unseen*size))
+			}
+		} else if floats.Norm(step.StdErr(), 2) <= targetError*floats.Norm(step.Mean(), 2) && e.AcceptanceStdErr <= targetError {
+			return e, nil
+		}
+		if 4*groups > mostGroups {
+			return e, nil
 		}
 	}
 }

@@ -2,12 +2,12 @@ package drift
 
 import (
 	"math"
+	"math/bits"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/noise"
-	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 )
 
@@ -20,6 +20,8 @@ type Field struct {
 	Beta, BetaError float64
 	// Radius is the top of the ladder.
 	Radius float64
+	// Costly means that even there the field needs exact arithmetic.
+	Costly bool
 	// Decays are the power laws along the surveyed rays that have density.
 	Decays []Decay
 
@@ -27,7 +29,19 @@ type Field struct {
 	Threshold, Resolution float64
 
 	design *noise.Design
-	gauges parallel.Pool[*gauge]
+	actual *meter
+	// The limit is exp(logGain) times the drift of this chain at Radius.
+	limiting *meter
+	logGain  float64
+}
+
+// Refined returns the field with a larger design, where the usual one is rough. Its errors are independent of the usual one's.
+func (f *Field) Refined() *Field {
+	refined := *f
+	if law := f.Chain.Sampler.Noise(); law.Family == noise.Uniform {
+		refined.design = law.NewDesign(max(512, 1<<16>>bits.Len(uint(law.Dim))), f.Chain.Key("refined").Rand())
+	}
+	return &refined
 }
 
 // A Velocity is Δ∞ in one direction. Its heading stays defined where the
@@ -37,6 +51,7 @@ type Velocity struct {
 	Heading   []float64 // a unit vector, or zeros where there is no drift or no density
 	LogSpeed  float64
 	Outside   bool
+	Costly    bool // it was read in exact arithmetic
 }
 
 // Moves reports whether there is a drift at all.
@@ -62,12 +77,13 @@ func (v Velocity) Difference(w Velocity) float64 {
 // At reads the field in the direction of a unit vector.
 func (f *Field) At(direction []float64) (Velocity, error) {
 	v := Velocity{Direction: direction, Heading: make([]float64, len(direction)), LogSpeed: math.Inf(-1)}
-	r, _, err := f.readAt(along(direction, f.Radius))
+	r, err := f.limiting.read(along(direction, f.Radius), f.design)
+	v.Costly = r.arithmetic == chain.Exact
 	if v.Outside = isOutside(err); err != nil && !v.Outside {
 		return v, err
 	}
 	if speed := floats.Norm(r.drift, 2); speed > 0 && speed <= math.MaxFloat64 {
-		v.Heading, v.LogSpeed = sphere.Unit(r.drift), math.Log(speed)+f.Beta*math.Log(f.Radius)
+		v.Heading, v.LogSpeed = sphere.Unit(r.drift), math.Log(speed)+f.logGain
 	}
 	return v, nil
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/noise"
+	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/internal/vm"
+	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
 )
 
 // A reading is the averages over one design at one point.
@@ -18,13 +21,36 @@ type reading struct {
 	acceptance float64
 	margin     float64 // 1 − PV/V for V = π^−½
 	steepness  float64 // the mean size of the increment of log π
+	arithmetic chain.Arithmetic
+}
+
+// A meter reads a chain's mean step. It is safe for concurrent use.
+type meter struct {
+	chain  *chain.Chain
+	gauges parallel.Pool[*gauge]
+}
+
+func newMeter(c *chain.Chain) *meter {
+	return &meter{c, parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
+}
+
+// read averages over a design at a point. Without a design it only finds the arithmetic needed there.
+func (m *meter) read(at model.Point, design *noise.Design) (r reading, err error) {
+	g := m.gauges.Get()
+	defer m.gauges.Put(g)
+	arithmetic, err := g.Place(at)
+	if err == nil && design != nil {
+		r = g.read(design)
+	}
+	r.arithmetic = arithmetic
+	return r, err
 }
 
 // A gauge averages proposals over a design. It is for one goroutine.
 type gauge struct {
 	*chain.Probe
 	dim, lanes int
-	hasMean    bool // the noise has one
+	sampler    sampler.Sampler
 
 	weigh                                      *vm.Machine
 	weights, taken, refused, margin, steepness []float64
@@ -42,7 +68,7 @@ func newGauge(c *chain.Chain) *gauge {
 	lanes := gaugeLanes(c.Dim())
 	row := func() []float64 { return kernel.NewRows(lanes) }
 	g := &gauge{
-		Probe: c.NewProbe(lanes), dim: c.Dim(), lanes: lanes, hasMean: c.Sampler.Noise().Moments() > 1,
+		Probe: c.NewProbe(lanes), dim: c.Dim(), lanes: lanes, sampler: c.Sampler,
 		weights: row(), taken: row(), refused: row(), margin: row(), steepness: row(),
 	}
 
@@ -68,6 +94,10 @@ func (g *gauge) read(design *noise.Design) reading {
 	var total float64
 	direct, byRefusals, pulled := make([]float64, g.dim), make([]float64, g.dim), make([]float64, g.dim)
 	ascent := g.Ascent()
+	var control *secondMoments
+	if g.sampler.Noise().Family == noise.Uniform {
+		control = &secondMoments{withKick: make([]float64, g.dim)}
+	}
 	for first := 0; first < design.Size(); first += g.lanes {
 		design.Fill(ascent, first, g.Noise, g.weights)
 		g.Run()
@@ -76,6 +106,9 @@ func (g *gauge) read(design *noise.Design) reading {
 		r.acceptance += floats.Sum(g.taken)
 		r.margin += floats.Sum(g.margin)
 		r.steepness += floats.Sum(g.steepness)
+		if control != nil {
+			control.add(g, ascent)
+		}
 		for i := range g.dim {
 			kick, pull := g.Kick[i*g.lanes:][:g.lanes], g.Pull[i*g.lanes:][:g.lanes]
 			direct[i] += floats.Dot(g.taken, kick)
@@ -87,10 +120,13 @@ func (g *gauge) read(design *noise.Design) reading {
 
 	// A kick has mean 0, so E[α·kick] = E[(α − 1)·kick]. The second keeps its
 	// digits where nearly every move is taken, and the first where few are.
-	if r.drift = direct; r.acceptance > 0.75 && g.hasMean {
+	if r.drift = direct; r.acceptance > 0.75 && g.sampler.Noise().Moments() > 1 {
 		r.drift = byRefusals
 	}
 	floats.AddScaled(r.drift, 1/total, pulled)
+	if control != nil {
+		control.correct(r.drift, g.sampler, ascent)
+	}
 	return r
 }
 

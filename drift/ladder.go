@@ -50,6 +50,10 @@ type Decay struct {
 	Acceptance float64
 	// Margin is 1 − PV/V for V = π^−½. If it stays positive, V is a geometric drift function.
 	Margin float64
+	// Steepens means that the slope of log π grows like a power of the radius.
+	Steepens bool
+
+	steepness float64 // the mean size of an increment of log π, at the top rung
 }
 
 const (
@@ -59,16 +63,8 @@ const (
 	negligibleSlope = 1e-10
 )
 
-// readAt averages over the field's design at a point.
-func (f *Field) readAt(at model.Point) (reading, chain.Arithmetic, error) {
-	g := f.gauges.Get()
-	defer f.gauges.Put(g)
-	arithmetic, err := g.Place(at)
-	if err != nil {
-		return reading{}, arithmetic, err
-	}
-	return g.read(f.design), arithmetic, nil
-}
+// readAt averages the chain's own steps at a point.
+func (f *Field) readAt(at model.Point) (reading, error) { return f.actual.read(at, f.design) }
 
 func along(direction []float64, radius float64) model.Point {
 	return model.NewPoint(sphere.Scaled(radius, direction)...)
@@ -81,7 +77,7 @@ func isOutside(err error) bool {
 
 // FrozenAt reports whether a chain can be at a point, and takes almost no move from it.
 func (f *Field) FrozenAt(at model.Point) (bool, error) {
-	r, _, err := f.readAt(at)
+	r, err := f.readAt(at)
 	return err == nil && r.acceptance < frozenBelow, unlessOutside(err)
 }
 
@@ -89,7 +85,7 @@ func (f *Field) FrozenAt(at model.Point) (bool, error) {
 func (f *Field) Ladder(direction []float64) ([]Rung, error) {
 	rungs := []Rung{}
 	for _, radius := range radii[:slices.Index(radii, f.Radius)+1] {
-		r, _, err := f.readAt(along(direction, radius))
+		r, err := f.readAt(along(direction, radius))
 		if isOutside(err) {
 			continue
 		} else if err != nil {
@@ -107,7 +103,7 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 	var speeds, steepness [3]float64
 	var last reading
 	for i := 2; i >= 0; i-- {
-		r, _, err := f.readAt(along(direction, rungs[i]))
+		r, err := f.readAt(along(direction, rungs[i]))
 		switch {
 		case isOutside(err) && i == 2:
 			return Decay{Direction: direction, Trend: Outside}, nil
@@ -119,32 +115,31 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 		speeds[i], steepness[i] = floats.Norm(r.drift, 2), r.steepness
 	}
 
-	d := Decay{Direction: direction, Acceptance: last.acceptance, Margin: last.margin}
-	lower, upper := slopes(rungs, speeds)
-	d.Exponent, d.Error = upper, math.Abs(upper-lower)
-	// A target that is steep but flattening shows no loss of speed until further out.
-	lowerFlattening, flattening := slopes(rungs, steepness)
-	flattens := flattening > 0 && !vanishing(lowerFlattening, flattening) && steepness[2] > 0
+	d := Decay{Direction: direction, Acceptance: last.acceptance, Margin: last.margin, steepness: last.steepness}
+	speed, slope := fitPower(rungs, speeds), fitPower(rungs, steepness)
+	d.Exponent, d.Error = speed.upper, speed.change()
+	d.Steepens = slope.upper < 0 && slope.settled()
+	flattens := slope.upper > 0 && !slope.vanishing() && last.steepness > 0
 	rippled, err := f.ripples(d, last)
-	switch {
+	switch sampler := f.Chain.Sampler; {
 	case err != nil:
 		return Decay{}, err
 	case last.acceptance < frozenBelow:
 		d.Trend = Frozen
 	case speeds[2] == 0:
 		d.Trend = Still
-	case rippled:
+	case rippled, flattens && !slope.settled():
 		d.Trend = Unsettled
-	case (vanishing(lower, upper) || upper < 0 && lower < 0 && f.Chain.Sampler.Symmetric()) && !flattens:
+	case flattens && sampler.Noise().Moments() > 2:
+		// In the end the drift is proportional to the slope of log π. The slope shows
+		// its power at once, while the speed stays saturated as long as that is steep.
+		d.Trend, d.Exponent, d.Error = Fading, slope.upper, slope.change()
+	case !flattens && (speed.vanishing() || speed.upper < 0 && speed.lower < 0 && sampler.Symmetric()):
 		// A random walk is never faster than its proposal, so a rising speed has a limit.
-		d.Trend, d.Exponent, d.Error = Steady, 0, math.Abs(upper)
-	case upper > 3*d.Error:
+		d.Trend, d.Exponent, d.Error = Steady, 0, math.Abs(speed.upper)
+	case speed.upper > 0 && speed.settled():
 		d.Trend = Fading
-		// In the limit the drift is proportional to the slope of log π, so the two fade alike.
-		if lag := math.Abs(flattening - upper); flattens && f.Chain.Sampler.Noise().Moments() > 2 {
-			d.Error = max(d.Error, min(lag, upper))
-		}
-	case upper < -3*d.Error || math.IsInf(speeds[2], 1):
+	case speed.settled() || math.IsInf(speeds[2], 1):
 		d.Trend = Growing
 	default:
 		d.Trend = Unsettled
@@ -156,7 +151,7 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 // power law. Three rungs of a drift that oscillates can fit one by chance.
 func (f *Field) ripples(d Decay, top reading) (bool, error) {
 	for _, fraction := range []float64{0.5, 0.25} { // powers of two keep the ray exact
-		r, _, err := f.readAt(along(d.Direction, fraction*f.Radius))
+		r, err := f.readAt(along(d.Direction, fraction*f.Radius))
 		if err != nil {
 			return true, unlessOutside(err)
 		}
@@ -176,22 +171,29 @@ func unlessOutside(err error) error {
 	return err
 }
 
-// slopes returns −Δlog y/Δlog r over the lower and the upper pair of rungs.
-func slopes(rungs []float64, y [3]float64) (lower, upper float64) {
+// A powerFit is −Δlog y/Δlog r over the lower and the upper pair of three rungs.
+type powerFit struct{ lower, upper float64 }
+
+func fitPower(rungs []float64, y [3]float64) powerFit {
 	slope := func(i int) float64 { return (math.Log(y[i]) - math.Log(y[i+1])) / math.Log(rungs[i+1]/rungs[i]) }
-	return slope(0), slope(1)
+	return powerFit{slope(0), slope(1)}
 }
 
-// vanishing reports whether successive slopes are tending to 0 as a power of the
-// radius does. Those of a logarithm fall by less than half from rung to rung.
-func vanishing(lower, upper float64) bool {
-	return math.Abs(upper) < negligibleSlope || math.Abs(upper) < min(math.Abs(lower)/3, 1e-3)
+func (p powerFit) change() float64 { return math.Abs(p.upper - p.lower) }
+
+// settled reports whether the exponent is clearly not 0. That of a logarithm changes too fast.
+func (p powerFit) settled() bool { return math.Abs(p.upper) > max(4*p.change(), negligibleSlope) }
+
+// vanishing reports whether the exponent tends to 0 as fast as a power of the
+// radius. That of a logarithm falls by less than half from rung to rung.
+func (p powerFit) vanishing() bool {
+	return math.Abs(p.upper) < negligibleSlope || math.Abs(p.upper) < min(math.Abs(p.lower)/3, 1e-3)
 }
 
 // Rounded returns the exponent with no more decimals than a small error supports.
 func (d Decay) Rounded() float64 {
 	for scale := 1.0; scale < 1e9 && d.Error < 1e-4; scale *= 10 {
-		if rounded := math.Round(d.Exponent*scale) / scale; math.Abs(rounded-d.Exponent) <= d.Error+negligibleSlope {
+		if rounded := math.Round(d.Exponent*scale) / scale; math.Abs(rounded-d.Exponent) <= min(d.Error+negligibleSlope, math.Abs(d.Exponent)/2) {
 			return rounded
 		}
 	}

@@ -44,9 +44,9 @@ func (f *Field) Limit(ctx context.Context, x []float64) (Limit, error) {
 	if decay.SlowerThan(f.Beta) {
 		return Limit{Field: make([]maybe.Number, len(x)), StdErr: make([]maybe.Number, len(x))}, nil
 	}
-	estimate, err := Measure(ctx, f.Chain, along(direction, f.Radius))
+	estimate, err := Measure(ctx, f.limiting.chain, along(direction, f.Radius))
 	for i := range estimate.Drift {
-		factor := maybe.Number(math.Pow(f.Radius, f.Beta) / math.Pow(length, f.Beta))
+		factor := maybe.Number(math.Exp(f.logGain - f.Beta*math.Log(length)))
 		estimate.Drift[i] *= factor
 		estimate.StdErr[i] *= factor
 	}

@@ -47,21 +47,27 @@ func (f *Field) Sides(direction []float64) (Neighbourhood, error) {
 // Exits returns the field a little way along each side whose flow leads away
 // from the centre. None means that the centre attracts; several, that it repels.
 func (f *Field) Exits(n Neighbourhood) ([]Velocity, error) {
-	var exits []Velocity
+	var exits, radial []Velocity
 	for i, side := range n.Sides {
 		if !side.Moves() {
 			continue
 		}
-		onward := side
-		if turning := side.Turning(); floats.Norm(turning, 2) > 1e-9 {
-			var err error
-			if onward, err = f.At(sphere.Nudge(side.Direction, min(1e5*f.Resolution, 0.02), sphere.Unit(turning))); err != nil {
-				return nil, err
-			}
+		turning := side.Turning()
+		if floats.Norm(turning, 2) < 1e-8 {
+			radial = append(radial, side)
+			continue
+		}
+		onward, err := f.At(sphere.Nudge(side.Direction, min(1e5*f.Resolution, 0.02), sphere.Unit(turning)))
+		if err != nil {
+			return nil, err
 		}
 		if Nearest(n.Sides, onward) == i && floats.Dot(side.Heading, onward.Heading) > 0 {
 			exits = append(exits, onward)
 		}
+	}
+	// A side that runs along the ray holds no chain for long, if another leads away.
+	if exits == nil {
+		return radial, nil
 	}
 	return exits, nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 )
 
-// ErrRough means that the field changes at every scale, and so has no limit that can be followed.
-var ErrRough = errors.New("the limit field is rough at every scale")
+// ErrUnreadable means that the field cannot be followed in reasonable time.
+var ErrUnreadable = errors.New("the limit field is rough at every scale, or its terms cancel beyond float64")
 
 // A Scan is the field along great circles.
 type Scan struct {
@@ -28,6 +28,9 @@ type Scan struct {
 // a narrow cone around it is seen.
 func (f *Field) Scan(ctx context.Context, landmarks [][]float64) (Scan, error) {
 	var scan Scan
+	if f.Costly && f.Chain.Dim() > 1 {
+		return scan, ErrUnreadable
+	}
 	for _, circle := range f.circles(landmarks) {
 		scan.Grid = append(scan.Grid, circle...)
 		readings, err := parallel.Map(ctx, f.Chain.Options.Threads, len(circle), func(i int) (Velocity, error) { return f.At(circle[i]) })
@@ -56,7 +59,13 @@ func (f *Field) Scan(ctx context.Context, landmarks [][]float64) (Scan, error) {
 
 func (f *Field) circles(landmarks [][]float64) [][][]float64 {
 	dim := f.Chain.Dim()
-	circle := func(u, v []float64, points int, angles ...float64) [][]float64 {
+	circle := func(u, v []float64, points int, marks ...float64) [][]float64 {
+		var angles []float64
+		for _, mark := range marks { // the middle of a narrow cone can look just like its outside
+			for _, offset := range []float64{-1e-3, -1e-5, 1e-7, 1e-4} {
+				angles = append(angles, math.Mod(mark+offset+2*math.Pi, 2*math.Pi))
+			}
+		}
 		for i := range points {
 			angles = append(angles, 2*math.Pi*(float64(i)+1/math.Pi)/float64(points))
 		}
@@ -73,7 +82,7 @@ func (f *Field) circles(landmarks [][]float64) [][][]float64 {
 	case 2:
 		var angles []float64
 		for _, landmark := range landmarks {
-			angles = append(angles, math.Mod(math.Atan2(landmark[1], landmark[0])+2*math.Pi, 2*math.Pi))
+			angles = append(angles, math.Atan2(landmark[1], landmark[0]))
 		}
 		return [][][]float64{circle(sphere.Axis(2, 0), sphere.Axis(2, 1), 360, angles...)}
 	}
@@ -96,9 +105,12 @@ func (f *Field) jumpsBetween(a, b Velocity, budget *int) ([][]float64, error) {
 		return nil, nil
 	}
 	if *budget--; *budget < 0 {
-		return nil, ErrRough
+		return nil, ErrUnreadable
 	}
 	middle, err := f.At(direction)
+	if middle.Costly {
+		*budget -= 200
+	}
 	if err != nil || bend(a, middle, b) <= f.Threshold/2 {
 		return nil, err
 	}

@@ -8,16 +8,14 @@ import (
 	"slices"
 
 	"github.com/fluidlim/fluidlim/chain"
-	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
-	"github.com/fluidlim/fluidlim/model"
 )
 
 // Survey climbs the ladder of radii along generic rays, to find β and the radius
 // at which to read the limit field.
 func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
-	f := &Field{Chain: c, gauges: parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
+	f := &Field{Chain: c, actual: newMeter(c)}
 	f.design, f.Threshold = fieldDesign(c.Sampler.Noise())
 	directions := genericDirections(c)
 
@@ -42,6 +40,7 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	}
 	f.Decays = slices.DeleteFunc(f.Decays, func(d Decay) bool { return d.Trend == Outside })
 	f.findBeta()
+	f.findLimitingChain()
 	return f, nil
 }
 
@@ -83,24 +82,24 @@ func genericDirections(c *chain.Chain) [][]float64 {
 
 // slowToSettle reports whether a longer ladder would help. The bias fades like r^−β.
 func slowToSettle(d Decay) bool {
-	return d.Trend == Unsettled || (d.Trend == Steady || d.Trend == Fading && d.Exponent < 0.25) && d.Error > 1e-7
+	return d.Trend == Unsettled || (d.Trend == Steady && !d.Steepens || d.Trend == Fading && d.Exponent < 0.25) && d.Error > 1e-7
 }
 
 // reach returns the highest rung, up to top, at which every ray can be read, or
 // 0. Exact arithmetic is too slow for flows, so it is the last resort.
 func (f *Field) reach(ctx context.Context, directions [][]float64, top float64) (float64, error) {
-	const lowestWithoutExact = 1e6
-	g := f.gauges.Get()
-	defer f.gauges.Put(g)
+	const lowestWithoutExact, highestWithExact = 1e6, 1e30
 	readable := func(radius float64, costliest chain.Arithmetic) bool {
 		return !slices.ContainsFunc(directions, func(direction []float64) bool {
-			arithmetic, err := g.Place(along(direction, radius))
-			return ctx.Err() != nil || errors.Is(err, chain.ErrOutOfRange) || err == nil && arithmetic > costliest
+			r, err := f.actual.read(along(direction, radius), nil)
+			return ctx.Err() != nil || errors.Is(err, chain.ErrOutOfRange) || err == nil && r.arithmetic > costliest
 		})
 	}
 	for _, costliest := range []chain.Arithmetic{chain.Extended, chain.Exact} {
 		for _, radius := range slices.Backward(radii[2:]) {
-			if radius <= top && (radius >= lowestWithoutExact || costliest == chain.Exact) && readable(radius, costliest) {
+			f.Costly = costliest == chain.Exact
+			allowed := radius <= top && (f.Costly && radius <= highestWithExact || !f.Costly && radius >= lowestWithoutExact)
+			if allowed && readable(radius, costliest) {
 				return radius, nil
 			}
 		}
@@ -146,57 +145,35 @@ func (f *Field) findBeta() {
 	}
 }
 
+// findLimitingChain removes the bias of a slope that changes too slowly to reach
+// its limit on any ladder. On a slope that flattens, the drift ends up
+// proportional to the square of the step; on one that steepens, to the step.
+// So a much smaller, or much larger, step shows the limit at once.
+func (f *Field) findLimitingChain() {
+	const extreme = 1e9
+	f.limiting, f.logGain = f.actual, f.Beta*math.Log(f.Radius)
+	if math.IsNaN(f.Beta) {
+		return
+	}
+	step, gentlest, steepest, steepens := f.Chain.Sampler, math.Inf(1), 0.0, true
+	for _, d := range f.Decays {
+		gentlest, steepest, steepens = min(gentlest, d.steepness), max(steepest, d.steepness), steepens && d.Steepens
+	}
+	var factor, power float64
+	switch {
+	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
+		factor, power = 1/extreme/steepest, 2
+	case f.Beta == 0 && step.Symmetric() && steepens && gentlest < extreme && f.Radius >= usualTop:
+		factor, power = extreme/gentlest, 1
+		f.BetaError = 0
+	default:
+		return
+	}
+	f.limiting = newMeter(f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
+	f.logGain -= power * math.Log(factor)
+}
+
 // OutrunsNoise reports whether the exponent is safely below 1, so that the drift and not the noise carries the chain.
 func (d Decay) OutrunsNoise() bool {
 	return d.Trend == Steady || d.Trend == Fading && d.Exponent+3*d.Error < 1-1e-6
-}
-
-// Describe says what the ray shows, for one that admits no ordinary fluid limit.
-func (d Decay) Describe() string {
-	ray := "along " + FormatDirection(d.Direction)
-	switch d.Trend {
-	case Growing:
-		return fmt.Sprintf("%s the mean step grows like r^%.3g (contraction or overshoot), so the chain is not skip-free and has no fluid limit", ray, -d.Exponent)
-	case Still:
-		return ray + " the drift vanishes faster than any power (β ≥ 1): the target is flat there, and may be improper"
-	case Frozen:
-		return fmt.Sprintf("%s the acceptance falls toward zero (%.2g at the top of the ladder)", ray, d.Acceptance)
-	case Unsettled:
-		return ray + " the drift settles on no power of the radius"
-	}
-	return fmt.Sprintf("%s the drift fades like r^-%.3g, and with β ≥ 1 noise moves the chain as much as drift does", ray, d.Exponent)
-}
-
-// tidy rounds a direction for a message.
-func tidy(direction []float64) []float64 {
-	rounded := make([]float64, len(direction))
-	for i, x := range direction {
-		rounded[i] = math.Round(x*1000) / 1000
-	}
-	return rounded
-}
-
-// FormatDirection writes a unit vector to three decimals.
-func FormatDirection(direction []float64) string { return model.FormatVector(tidy(direction)) }
-
-// FindDensity returns an error if the density is positive nowhere that it is tried.
-func (f *Field) FindDensity(ctx context.Context) error {
-	if len(f.Decays) > 0 {
-		return nil
-	}
-	directions := genericDirections(f.Chain)
-	g := f.gauges.Get()
-	defer f.gauges.Put(g)
-	ratio := 1 + 0.02*float64(min(f.Chain.Dim(), 100))
-	for radius := 1e-4; radius < 1e6 && ctx.Err() == nil; radius *= ratio {
-		for _, direction := range directions {
-			if _, err := g.Place(along(direction, radius)); !errors.Is(err, chain.ErrNoDensity) {
-				return nil
-			}
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return fault.Inputf("%w wherever it was tried: on %d rays, from radius 1e-4 outward", chain.ErrNoDensity, len(directions))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/model"
 )
@@ -25,10 +26,11 @@ const (
 
 // A Plan describes a run.
 type Plan struct {
-	Purpose string // names the random streams, and the task for progress
-	Chains  int
-	Steps   int64
-	Start   func(index int) model.Point
+	Key    noise.Key // of the random streams
+	Task   string    // for progress
+	Chains int
+	Steps  int64
+	Start  func(index int) model.Point
 
 	// Record lists, in order, the steps at which each chain's path is recorded.
 	Record []int64
@@ -130,7 +132,7 @@ func (w *worker) Work(ctx context.Context, job int) error {
 		w.starts, w.paths[lane] = append(w.starts, w.Start(first+lane)), w.paths[lane][:0]
 		clear(w.gaps[lane])
 	}
-	if err := w.tile.Start(w.starts, w.chain.Key(w.Purpose), first); err != nil {
+	if err := w.tile.Start(w.starts, w.Key, first); err != nil {
 		return err
 	}
 	var step int64
@@ -141,7 +143,7 @@ func (w *worker) Work(ctx context.Context, job int) error {
 				return err
 			}
 			step += stride
-			w.chain.Options.Progress(w.Purpose, w.done.Add(stride*int64(len(w.starts))), w.Steps*int64(w.Chains))
+			w.chain.Options.Progress(w.Task, w.done.Add(stride*int64(len(w.starts))), w.Steps*int64(w.Chains))
 		}
 		w.observe(step)
 	}

@@ -29,6 +29,7 @@ func newChain(logPDF string, settings sampler.Settings, options chain.Options) *
 func collect(t *testing.T, c *chain.Chain, plan Plan, keep func(Outcome) []float64) []float64 {
 	t.Helper()
 	var kept []float64
+	plan.Key = c.Key("test")
 	if err := Run(t.Context(), c, plan, func(o Outcome) error { kept = append(kept, keep(o)...); return nil }); err != nil {
 		t.Fatal(err)
 	}

@@ -22,13 +22,18 @@ type Settings struct {
 	Ball float64
 	// Tolerance bounds the error of each step, in proportion; 0 means 1e-6.
 	Tolerance float64
+	// Fine reads a rough field with more proposals.
+	Fine bool
 	// Odds asks for the probability of each branch, which takes bursts of the real chain.
 	Odds bool
 }
 
 // Follow returns every fluid limit from x, for a field whose β is known.
 func Follow(ctx context.Context, field *drift.Field, x []float64, settings Settings) ([]Branch, error) {
-	radius, direction := floats.Norm(x, 2), sphere.Unit(x)
+	radius, direction, rough := floats.Norm(x, 2), sphere.Unit(x), field
+	if settings.Fine {
+		field = field.Refined()
+	}
 	begin := func() *tracer { return newTracer(field, settings, x) }
 	if radius <= settings.Ball {
 		return []Branch{begin().end(Arrives, direction)}, nil
@@ -54,9 +59,7 @@ func Follow(ctx context.Context, field *drift.Field, x []float64, settings Setti
 		}
 		// A ridge too thin to bend the field around it still holds a chain that is on it.
 		if len(exits) == 0 || decay.Trend == drift.Frozen {
-			t := begin()
-			t.branch.Decays = append(t.branch.Decays, decay)
-			return []Branch{t.end(Singular, direction)}, nil
+			return []Branch{begin().end(Singular, direction)}, nil
 		}
 	}
 
@@ -65,12 +68,15 @@ func Follow(ctx context.Context, field *drift.Field, x []float64, settings Setti
 		if branches[i], err = begin().trace(ctx, exit); err != nil {
 			return nil, err
 		}
+		if times := branches[i].Times; math.IsInf(times[len(times)-1], 0) {
+			return nil, fault.Inputf("the flow's time passes the range of float64: start nearer, or rescale the target")
+		}
 		if len(exits) > 1 {
 			branches[i].Probability, branches[i].ProbabilityStdErr = maybe.None(), maybe.None()
 		}
 	}
 	if len(exits) > 1 && settings.Odds {
-		return withOdds(ctx, field, x, exits, branches)
+		return withOdds(ctx, rough, x, exits, branches)
 	}
 	return branches, nil
 }
@@ -95,9 +101,10 @@ type tracer struct {
 
 const (
 	// A branch whose radius has changed by this logarithm has shown where it goes.
-	logHorizon   = 40
-	maxSteps     = 3000
-	maxCrossings = 100
+	logHorizon     = 40
+	maxSteps       = 3000
+	maxCostlySteps = 10
+	maxCrossings   = 100
 )
 
 func newTracer(field *drift.Field, settings Settings, x []float64) *tracer {
@@ -115,7 +122,10 @@ func (t *tracer) trace(ctx context.Context, from drift.Velocity) (Branch, error)
 	if err := t.enter(from); err != nil {
 		return Branch{}, err
 	}
-	for range maxSteps {
+	for steps := 0; steps < maxSteps; steps++ {
+		if t.here.Costly {
+			steps += maxSteps / maxCostlySteps
+		}
 		switch climb := t.here.Climb(); {
 		case ctx.Err() != nil:
 			return Branch{}, ctx.Err()

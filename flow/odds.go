@@ -13,48 +13,54 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/sampler"
 )
 
 const (
 	burstChains = 4096
 	// A burst lasts until the branches are this many standard deviations of the noise apart.
 	separation = 6
-	// The drift of a diffusive burst, in steps. The odds are biased by about a tenth of it.
-	gentleDrift = 0.035
+	// How fast the branches of a diffusive burst part, in steps per step.
+	gentleParting = 0.1
 	// The most chain-steps × coordinates to spend.
-	burstBudget = 2e9
+	burstBudget = 3e8
 )
 
-// withOdds runs bursts of the real chain from far along x, and counts where they leave.
+// withOdds runs bursts from far along x, and counts where they leave.
 //
-// For β > 0 the choice is made in a layer r^β wide, over r^2β steps, where the
-// chain is a diffusion. Scaling the step only changes that diffusion's clock, so
-// the bursts take steps of the size that crosses the layer in some thousands.
+// For β = 0 these are the chain itself. For β > 0 the choice is made in a layer
+// r^β wide, over r^2β steps, where the chain is a Langevin diffusion. The size
+// and law of the step only set that diffusion's clock. So the bursts take
+// Langevin steps, of the size that crosses the layer in some thousands.
 func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drift.Velocity, branches []Branch) ([]Branch, error) {
-	c := field.Chain
+	c, scale := field.Chain, field.Chain.Sampler.Scale()
 	parting, across := partingSpeed(exits)
-	step := c.Sampler.Scale().Along(across)
-	// The layer is then 1e-6 of the radius, or less.
-	radius := min(slices.Max(c.Sampler.Scale().Sizes())*math.Pow(1e6, 1/(1-field.Beta)), field.Radius)
+	step, speed, variance := scale.Along(across), 0.0, c.Sampler.Noise().Variance()
+	for _, exit := range exits {
+		speed = max(speed, math.Exp(exit.LogSpeed))
+	}
+	// A burst covers speed·(separation·step/parting)²·r^β, which must be a small part of r.
+	radius := min(math.Pow(1e4*speed*math.Pow(separation*step/parting, 2), 1/(1-field.Beta)), field.Radius)
+	radius = max(radius, 1e6*slices.Max(scale.Sizes()))
 	parting *= math.Pow(radius, -field.Beta)
-	if field.Beta > 0 && c.Sampler.Noise().Moments() > 2 {
-		fastest := slices.MaxFunc(exits, func(a, b drift.Velocity) int { return int(math.Copysign(1, a.LogSpeed-b.LogSpeed)) })
-		speed := math.Exp(fastest.LogSpeed) * math.Pow(radius, -field.Beta)
-		factor := gentleDrift * c.Sampler.Scale().Along(fastest.Heading) / speed
-		c = c.With(c.Model, c.Sampler.WithScale(c.Sampler.Scale().Times(factor)))
-		step, parting = step*factor, parting*factor*factor
+	if field.Beta > 0 && !math.IsInf(variance, 1) {
+		langevin, err := sampler.Settings{Name: "mala"}.New(c.Dim())
+		if err != nil {
+			return nil, err
+		}
+		c = c.With(c.Model, langevin.WithScale(scale.Times(gentleParting*step*variance/parting)))
+		parting = gentleParting * step
 	}
 	steps := 200 + math.Pow(separation*step/parting, 2)
-	chains := min(burstChains, int(burstBudget/steps/float64(c.Dim())))
+	chains := int(min(burstChains, burstBudget/steps/float64(c.Dim())))
 	if chains < 100 {
 		return branches, nil
 	}
-	radius = max(radius, 1e3*steps*parting)
 
 	// Scaling by a power of two keeps a tie between coordinates exact.
 	start := model.NewPoint(sphere.Scaled(math.Exp2(math.Round(math.Log2(radius/floats.Norm(x, 2)))), x)...)
 	var ends [][]float64
-	plan := ensemble.Plan{Purpose: "odds of the branches", Chains: chains, Steps: int64(steps), Start: func(int) model.Point { return start }}
+	plan := ensemble.Plan{Key: c.Key("odds"), Task: "measuring the odds", Chains: chains, Steps: int64(steps), Start: func(int) model.Point { return start }}
 	err := ensemble.Run(ctx, c, plan, func(o ensemble.Outcome) error {
 		ends = append(ends, sphere.Unit(o.Position))
 		return nil

@@ -22,6 +22,9 @@ type stepper struct {
 // maxChange bounds the field's change over a step, so that none passes a jump or leaves a valley unseen.
 const maxChange = 0.3
 
+// maxJacobianDim keeps the dense Jacobian to 8 MB. Above it, a stiff flow runs out of steps.
+const maxJacobianDim = 1000
+
 // rate is the ODE in the variables of one step: the direction, then the growth
 // of the log radius, then the time in units of pace.
 func (t *tracer) rate(v drift.Velocity, growth float64) []float64 {
@@ -38,7 +41,7 @@ func (t *tracer) pace() float64 { return math.Exp((1+t.field.Beta)*t.logRadius -
 // advance tries one step. If the path reaches a jump, it returns the field just beyond.
 func (t *tracer) advance() (*drift.Velocity, error) {
 	dim := len(t.here.Direction)
-	if t.stiff && (t.jacobian == nil || 4*t.age >= dim) {
+	if t.stiff && dim <= maxJacobianDim && (t.jacobian == nil || 4*t.age >= dim) {
 		if err := t.measureJacobian(); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/formula"
@@ -35,6 +36,16 @@ type Model struct {
 	parameters []string
 	position   *graph.Node
 	logDensity *graph.Node
+
+	alone, withGradient func() *graph.Tape // log π in exact arithmetic
+}
+
+func newModel(parameters []string, position, logDensity *graph.Node) *Model {
+	return &Model{
+		parameters, position, logDensity,
+		sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity) }),
+		sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity, graph.Gradient(logDensity, position)) }),
+	}
 }
 
 // Parameters returns the names of the coordinates, in order.
@@ -80,8 +91,7 @@ func (f Formula) Compile() (*Model, error) {
 	if f.PDF != "" {
 		value.Node = value.Node.Log()
 	}
-	m.logDensity = graph.ToLogSpace(value.Node)
-	return m, nil
+	return newModel(m.parameters, m.position, graph.ToLogSpace(value.Node)), nil
 }
 
 // namesIn lists the variables of a formula in natural order.

@@ -37,6 +37,10 @@ var values = map[string]float64{
 	"x[3] /* two */ + 1. + .5e1 // eight": 8, "pi + pi() + e() + sqrt2() + x[1]": 2*math.Pi + math.E + math.Sqrt2 + a,
 	"x[2] > 0 ? x[2] : negative_infinity()": math.Inf(-1), "exp(-1e4 * x[3]) > exp(-1e5 * x[3])": 1,
 
+	"fmax(x[1], log(x[2])) + fmax(log(x[2]), x[1]) + fmin(sqrt(x[2]), 1) + fmin(1, sqrt(x[2]))": 2.6,
+	"(log(x[2]) >= 0) + (log(x[2]) <= 0) + (log(x[2]) == 0) + 4 * (log(x[2]) != 0)":             4,
+	"sum(x .^ (2 * {1, 2, 0.25})) + x[2]^sum({1, 2}) + sum(x[{1, 2} + 1])":                      0.09 + 5.0625 + math.Sqrt2 - 3.375 + 0.5,
+
 	"x' * x": 6.34, "sum(x .* x ./ [1, 2, 4]')": 2.215, "sum(x[2:])": 0.5, "sum(x[:2])": -1.2, "sum(x[{3, 3, 1}])": 4.3,
 	"([[1, 2, 3], [4, 5, 6]] * x)[2]": 5.7, "(x * x')[3, 2]": -3, "sum([[1, 2], [3, 4]]'[1]) + x[3]": 6,
 	"quad_form([[2, 1], [1, 3]], head(x, 2))": 6.03, "sum(tail(x, 1)) + sum(segment(x, 2, 1))": 0.5, "sum(x .^ {2, 3, 0})": -2.285,
@@ -86,7 +90,8 @@ func TestDensitiesKeepTheirLogarithmFarOut(t *testing.T) {
 		"(1 + x^2) * exp(-x^2)": -1e200, "exp(-x) / (1 + exp(-x))^2": -1e100, "0.3 * exp(-x^2) + 0.7 * exp(-2 * x)": -2e100,
 		"sqrt(exp(-x))": -5e99, "1 - inv_logit(x)": -1e100, "inv_logit(-x)^3": -3e100, "1 / cosh(x)": -1e100, "x / sinh(x)": -1e100,
 		"exp(-x) - exp(-2 * x)": -1e100, "(x > 0) * exp(-x)": -1e100, "x > 0 ? exp(-x) : 0": -1e100, "Phi(-x)": -5e199,
-		"prod(exp(-x * [1, 2]))": -3e100, "x / expm1(x)": -1e100, "2^-x": -1e100 * math.Ln2,
+		"prod(exp(-x * [1, 2]))": -3e100, "x / expm1(x)": -1e100,
+		"1 + erf(-x)": -1e200, "1 - Phi(x)": -5e199, "1 - tanh(x)": -2e100, "1 - 1 / (1 + exp(-x))": -1e100, "2^-x": -1e100 * math.Ln2,
 	} {
 		if got, _ := compile(t, Formula{PDF: pdf}).LogDensity(NewPoint(1e100)); !near(got, want, 1e-14) {
 			t.Errorf("log(%s) = %g, want %g", pdf, got, want)
@@ -184,7 +189,7 @@ func FuzzCompile(f *testing.F) {
 			}
 			return
 		}
-		if m.position.Graph().Elements() < 1000 {
+		if m.position.Graph().Size() < 1000 {
 			if _, gradient := m.LogDensity(NewPoint(slices.Repeat([]float64{0.5}, m.Dim())...)); len(gradient) != m.Dim() {
 				t.Fatalf("%q: the gradient has %d elements", text, len(gradient))
 			}

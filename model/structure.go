@@ -7,23 +7,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
-	"github.com/fluidlim/fluidlim/internal/wide"
 )
 
-// LogDensity returns log π and its gradient at a point of the model's space, to the last digits.
-func (m *Model) LogDensity(at Point) (value float64, gradient []float64) {
-	const belowFloat64 = -1080
-	tape := graph.NewTape(m.logDensity, graph.Gradient(m.logDensity, m.position))
-	outputs := tape.Evaluate(func(*graph.Node) []wide.Number { return at.Wide() }, belowFloat64)
-	return outputs[0][0].Float64(), rounded(outputs[1])
-}
-
-func rounded(numbers []wide.Number) []float64 {
-	values := make([]float64, len(numbers))
-	for i, x := range numbers {
-		values[i] = x.Float64()
+// Size is the number of values that one evaluation computes.
+func (m *Model) Size() int {
+	size := 0
+	for _, n := range graph.Order(m.logDensity) {
+		size += n.Len
 	}
-	return values
+	return size
 }
 
 // Terms returns up to limit models, each with one of the formula's mixtures
@@ -31,7 +23,7 @@ func rounded(numbers []wide.Number) []float64 {
 func (m *Model) Terms(limit int) []*Model {
 	var terms []*Model
 	for _, term := range graph.Terms(m.logDensity, limit) {
-		terms = append(terms, &Model{m.parameters, m.position, term})
+		terms = append(terms, newModel(m.parameters, m.position, term))
 	}
 	return terms
 }
@@ -45,7 +37,8 @@ type ZeroSet struct {
 // be infinite: the zeros of a denominator, or of the argument of a logarithm or a root.
 func (m *Model) Hazards(limit int) []ZeroSet { return m.zeroSets(graph.Hazards(m.logDensity), limit) }
 
-// Creases returns up to limit sets on which a ridge may lie: the zeros of squares and absolute values.
+// Creases returns up to limit sets on which a ridge may lie: the zeros of squares,
+// absolute values, exponents and conditions, and the ties of mixtures.
 func (m *Model) Creases(limit int) []ZeroSet { return m.zeroSets(graph.Creases(m.logDensity), limit) }
 
 // zeroSets takes the first, middle and last elements of each array.
@@ -73,7 +66,7 @@ func (z ZeroSet) Find(start Point, tolerance, inner float64) (root Point, found 
 		step    []float64
 	}
 	try := func(at Point) guess {
-		outputs := z.tape.Evaluate(func(*graph.Node) []wide.Number { return at.Wide() }, -5000)
+		outputs := z.tape.Evaluate(at.input, -5000)
 		mantissa, exponent := outputs[0][0].Parts()
 		return guess{at, math.Log2(math.Abs(mantissa)) + exponent, rounded(outputs[1])}
 	}

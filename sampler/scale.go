@@ -133,11 +133,16 @@ func (s Scale) String() string {
 	return "scale " + model.FormatVector(s.entries)
 }
 
+// Kick returns Lz.
+func (s Scale) Kick(z []float64) []float64 { return s.product(z, s.columns, s.rows) }
+
 // Along returns the typical kick along a unit vector u, |L'u|.
-func (s Scale) Along(u []float64) float64 {
+func (s Scale) Along(u []float64) float64 { return floats.Norm(s.product(u, s.rows, s.columns), 2) }
+
+func (s Scale) product(v []float64, from, to []int) []float64 {
 	image := make([]float64, s.dim)
 	for k, entry := range s.entries {
-		image[s.columns[k]] += entry * u[s.rows[k]]
+		image[to[k]] += entry * v[from[k]]
 	}
-	return floats.Norm(image, 2)
+	return image
 }

@@ -18,7 +18,7 @@ import (
 // flowTolerance gives times to about four digits.
 const flowTolerance = 2e-5
 
-// evidence is what was measured. Verdicts read nothing else.
+// evidence is what was measured, and what stands in the way of a verdict.
 type evidence struct {
 	field    *drift.Field
 	singular [][]float64
@@ -37,12 +37,12 @@ type evidence struct {
 }
 
 type doubt struct {
-	reason    string
-	direction []float64
+	kind, reason string
+	direction    []float64
 }
 
 func (e *evidence) doubt(direction []float64, format string, args ...any) {
-	e.doubts = append(e.doubts, doubt{fmt.Sprintf(format, args...), direction})
+	e.doubts = append(e.doubts, doubt{format, fmt.Sprintf(format, args...), direction})
 }
 
 // Analyze judges a chain by whether its fluid limits enter the ball of radius lambda.
@@ -56,12 +56,12 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	}
 	e := &evidence{field: field, decays: field.Decays, time: math.NaN()}
 	if field.Obstacle != "" {
-		e.doubt(nil, "%s", field.Obstacle)
+		e.doubts = append(e.doubts, doubt{"obstacle", field.Obstacle, nil})
 	}
 	if field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
 		err = e.gather(ctx, lambda)
 	}
-	if errors.Is(err, drift.ErrRough) || errors.Is(err, chain.ErrOutOfRange) {
+	if errors.Is(err, drift.ErrUnreadable) || errors.Is(err, chain.ErrOutOfRange) {
 		e.doubt(nil, "the flows cannot be followed: %v", err)
 		e.branches, err = nil, nil
 	}
@@ -93,8 +93,16 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	}
 
 	starts := slices.Concat(surveyed(e.field), landmarks, scan.Singular[:min(len(scan.Singular), 64)], axes(e.field.Chain.Dim(), 8))
-	if e.branches, err = followAll(ctx, e.field, starts, 0); err != nil {
-		return err
+	for batch := range slices.Chunk(starts, 8) {
+		branches, err := followAll(ctx, e.field, batch, 0)
+		if err != nil {
+			return err
+		}
+		e.branches = append(e.branches, branches...)
+		// Flows that end badly are the costly ones, and in many dimensions more of them add nothing.
+		if e.field.Chain.Dim() > 3 && slices.ContainsFunc(branches, func(b flow.Branch) bool { return b.Fate == flow.Singular || b.Fate == flow.Unresolved }) {
+			break
+		}
 	}
 	if e.field.Obstacle == "" && e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) {
 		if err := e.findLongestTime(ctx, starts, lambda); err != nil {

@@ -60,7 +60,7 @@ func (e *evidence) flowConditions() []Condition {
 	case e.field.Chain.Dim() > 2:
 		limit.Evidence = "the drift has a continuous limit off the singular cones"
 	}
-	if i := slices.IndexFunc(e.decays, func(d drift.Decay) bool { return d.Trend == drift.Unsettled || d.Error > 1e-4 }); i >= 0 {
+	if i := slices.IndexFunc(e.decays, func(d drift.Decay) bool { return d.Trend == drift.Unsettled || d.Error > 1e-4 && !d.Steepens }); i >= 0 {
 		limit.Status, limit.Evidence = Assumed, fmt.Sprintf("along %s the drift is still changing at radius %g, so times are rough", drift.FormatDirection(e.decays[i].Direction), e.field.Radius)
 	}
 	fail := func(c *Condition, evidence string, direction []float64) {

@@ -18,18 +18,24 @@ import (
 // A chain can fail on a set that no ray meets and no flow runs into. The checks
 // here look where the formula's own structure points.
 
+// affordable cuts the number of checks for a large formula, each of which evaluates all of it.
+func (e *evidence) affordable(checks int) int {
+	const ordinarySize = 250
+	m := e.field.Chain.Model
+	return max(4, min(checks, checks*(ordinarySize+10*m.Dim())/m.Size()))
+}
+
 // inspectTerms follows each term of a mixture on its own, since one can hold a
 // ridge or a narrow cone that draws in no flow of the whole. It returns the
 // directions in which the terms reach furthest.
 func (e *evidence) inspectTerms(ctx context.Context) ([][]float64, error) {
-	const mostTerms = 32
 	c := e.field.Chain
 	walk, err := sampler.Settings{}.New(c.Dim())
 	if err != nil || c.Dim() == 1 {
 		return nil, err
 	}
 	var landmarks [][]float64
-	for _, term := range c.Model.Terms(mostTerms) {
+	for _, term := range c.Model.Terms(e.affordable(32)) {
 		field, err := drift.Survey(ctx, c.With(term, walk.WithScale(c.Sampler.Scale())))
 		if err != nil {
 			return nil, err
@@ -53,27 +59,34 @@ func (e *evidence) inspectTerms(ctx context.Context) ([][]float64, error) {
 	return landmarks, nil
 }
 
-// inspectCreases goes far out along the zeros of squares and absolute values, and sees whether the chain can move there.
+// inspectCreases goes far out along the zeros that the formula shows, and sees
+// whether the chain can move there, and whether the density stands above that of the rays around.
 func (e *evidence) inspectCreases(ctx context.Context) error {
-	const mostCreases = 32
 	c, starts := e.field.Chain, surveyed(e.field)
-	creases, sizes := c.Model.Creases(mostCreases), c.Sampler.Scale().Sizes()
+	creases, step := c.Model.Creases(e.affordable(48)), slices.Min(c.Sampler.Scale().Sizes())
 	starts = [][]float64{starts[0], starts[len(starts)/2]}
-	ridges, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) ([]float64, error) {
+	doubts, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) (*doubt, error) {
 		start := model.NewPoint(sphere.Scaled(e.field.Radius, starts[i%len(starts)])...)
-		point, found := creases[i/len(starts)].Find(start, 1e-30*slices.Min(sizes), e.field.Radius/1e3)
+		point, found := creases[i/len(starts)].Find(start, 1e-30*step, e.field.Radius/1e3)
 		if !found {
 			return nil, nil
+		}
+		direction, across := sphere.Unit(point.Float64s()), sphere.Unit(start.Minus(point))
+		depth := func(distance float64) float64 {
+			return min(c.Model.Depth(point.Plus(sphere.Scaled(distance, across))), c.Model.Depth(point.Plus(sphere.Scaled(-distance, across))))
+		}
+		if min(depth(0), depth(1e-6*step)) < depth(1e-9*e.field.Radius)-0.01 {
+			return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}, nil
 		}
 		frozen, err := e.field.FrozenAt(point)
 		if !frozen {
 			return nil, err
 		}
-		return sphere.Unit(point.Float64s()), nil
+		return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " the acceptance falls toward zero", direction}, nil
 	})
-	for _, ridge := range ridges {
-		if ridge != nil {
-			e.doubt(ridge, "on a thin ridge along %s the acceptance falls toward zero", drift.FormatDirection(ridge))
+	for _, d := range doubts {
+		if d != nil {
+			e.doubts = append(e.doubts, *d)
 		}
 	}
 	return err
@@ -82,9 +95,8 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 // inspectHazards looks, at a finite distance, for a density that grows without
 // bound, or a gradient that does. Either drives acceptance to zero.
 func (e *evidence) inspectHazards(ctx context.Context) error {
-	const mostHazards = 64
 	c := e.field.Chain
-	hazards, step := c.Model.Hazards(mostHazards), slices.Min(c.Sampler.Scale().Sizes())
+	hazards, step := c.Model.Hazards(e.affordable(64)), slices.Min(c.Sampler.Scale().Sizes())
 	var starts [][]float64
 	for i, radius := range []float64{0.3, 3, 30} {
 		direction := c.Key("hazards").Derive(uint64(i)).Direction(c.Dim())

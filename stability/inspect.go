@@ -29,6 +29,15 @@ func (e *evidence) inspectRays(ctx context.Context, grid [][]float64) error {
 func (e *evidence) inspectBranches(ctx context.Context) error {
 	for _, b := range e.branches {
 		e.decays = append(e.decays, b.Decays...)
+	}
+	e.decays = slices.DeleteFunc(e.decays, func(d drift.Decay) bool { return d.Trend == drift.Outside })
+	for _, d := range e.decays {
+		if !d.OutrunsNoise() && e.field.Obstacle == "" {
+			e.doubt(d.Direction, "%s", d.Describe())
+			break
+		}
+	}
+	for _, b := range e.branches {
 		heading := drift.FormatDirection(b.Heading)
 		switch b.Fate {
 		case flow.Singular:
@@ -36,21 +45,16 @@ func (e *evidence) inspectBranches(ctx context.Context) error {
 			e.noteSingular(b.Heading)
 		case flow.Unresolved:
 			e.doubt(b.Heading, "a flow could not be followed past %s", heading)
+		case flow.Stalls:
+			e.doubt(b.Heading, "a flow comes to a stop along %s", heading)
 		case flow.Escapes:
-			e.doubt(b.Heading, "a flow leaves for infinity along %s, but that ray is not seen to attract its neighbours", heading)
+			e.doubt(b.Heading, "a flow heads out along %s, but that ray is not seen to carry its neighbours to infinity", heading)
 			if err := e.testEscape(ctx, b); err != nil {
 				return err
 			}
 		}
 		for _, crossing := range b.Crossings {
 			e.noteSingular(crossing)
-		}
-	}
-	e.decays = slices.DeleteFunc(e.decays, func(d drift.Decay) bool { return d.Trend == drift.Outside })
-	for _, d := range e.decays {
-		if !d.OutrunsNoise() && e.field.Obstacle == "" {
-			e.doubt(d.Direction, "%s", d.Describe())
-			break
 		}
 	}
 	return nil
@@ -65,7 +69,8 @@ func (e *evidence) noteSingular(direction []float64) {
 
 // testEscape sees whether starts around an outward ray leave too. A ray that repels proves nothing.
 func (e *evidence) testEscape(ctx context.Context, b flow.Branch) error {
-	if e.escape != nil || e.field.Obstacle != "" || !b.Decays[len(b.Decays)-1].OutrunsNoise() {
+	const leastRadius = 1e6 // a ladder stops below that because some term is about to take over
+	if e.escape != nil || e.field.Obstacle != "" || e.field.Radius < leastRadius || !b.Decays[len(b.Decays)-1].OutrunsNoise() {
 		return nil
 	}
 	var starts [][]float64

@@ -25,8 +25,13 @@ func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball
 			return err
 		}
 	}
+	// On a rough field the search also climbs the errors, so its best start is timed afresh.
+	again, err := followAll(ctx, e.field.Refined(), best.Path[:1], ball)
+	if len(again) == 1 && again[0].Ending == flow.Arrives {
+		best = again[0]
+	}
 	e.time, e.slowest = float64(best.Time), best.Path[0]
-	return nil
+	return err
 }
 
 // slowestFirst times the flows from the starts. One that does not arrive joins the evidence.

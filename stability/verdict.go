@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fluidlim/fluidlim/drift"
 	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/maybe"
 )
 
-// leastMargin is above the rounding error of a measured 1 − PV/V, in proportion to the slope of log π.
+// leastMargin is the least 1 − PV/V that counts. A slope s of log π gives about s²/8, with an error of 1e-16·s.
 const leastMargin = 1e-22
 
 func (e *evidence) judge(lambda float64) Result {
@@ -23,7 +22,7 @@ func (e *evidence) judge(lambda float64) Result {
 		Assumed: []string{
 			"the chain is irreducible and aperiodic, and compact sets are petite",
 			fmt.Sprintf("the tails go on as they are at radius %g", e.field.Radius),
-			"every ridge shows in a flow, a mixture term, or the zeros of a square",
+			"every ridge shows in a flow, a mixture term, or the zeros within the formula",
 		},
 	}
 	r.Noise.P, r.CLT.Growth = maybe.Number(e.field.Chain.Sampler.Noise().Moments()), none
@@ -91,7 +90,7 @@ func (e *evidence) judgeReturn(r *Result) {
 	case weakest.Margin > leastMargin:
 		// Stability alone is not enough for a geometric rate (Gamarnik and Meyn), so a drift function is measured too.
 		r.Ergodicity, r.Rate.Kind = Geometric, RateGeometric
-		r.Reasons = []string{fmt.Sprintf("every flow comes home, and far out each step shrinks V = π^-½ by %.2g%% or more on average", 100*weakest.Margin)}
+		r.Reasons = []string{fmt.Sprintf("every flow comes home, and far out each step shrinks V = π^-½ by %.3g%% or more on average", 100*weakest.Margin)}
 	default:
 		e.doubt(weakest.Direction, "every flow comes home, but V = π^-½ does not shrink along %s, and stability alone gives no geometric rate", drift.FormatDirection(weakest.Direction))
 	}
@@ -112,13 +111,13 @@ func (e *evidence) subgeometricRate(r *Result, beta, p float64) {
 	}
 }
 
-// distinctReasons keeps the first doubt of each kind, which is its wording up to a direction.
+// distinctReasons keeps the first doubt of each kind.
 func distinctReasons(doubts []doubt) []string {
 	var reasons []string
 	seen := map[string]bool{}
 	for _, d := range doubts {
-		if kind, _, _ := strings.Cut(d.reason, "("); !seen[kind] {
-			seen[kind], reasons = true, append(reasons, d.reason)
+		if !seen[d.kind] {
+			seen[d.kind], reasons = true, append(reasons, d.reason)
 		}
 	}
 	return reasons

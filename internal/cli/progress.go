@@ -39,7 +39,8 @@ func (p *progress) report(task string, done, total int64) {
 	if p.bar == nil || task != p.task || total != p.bar.GetMax64() || p.bar.IsFinished() {
 		p.task, p.bar = task, progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(task),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionShowCount()) // without a count, the bar is drawn only when its percentage changes
 	}
 	_ = p.bar.Set64(done) // a bar that cannot be drawn must not stop the work
 }

@@ -54,7 +54,7 @@ func (c *compiler) value(e *syntax.Expr) Value {
 
 // reserve refuses a formula that would outgrow the limit with that many more elements.
 func (c *compiler) reserve(e *syntax.Expr, elements int) {
-	if c.graph.Elements()+elements > MaxElements {
+	if c.graph.Size()+elements > MaxElements {
 		syntax.Fail(e.Offset, "the formula computes more numbers than the limit of %d", MaxElements)
 	}
 }

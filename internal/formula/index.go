@@ -47,8 +47,8 @@ func (c *compiler) selection(e *syntax.Expr, size int) selection {
 	if e.Kind != syntax.Range {
 		v := c.value(e)
 		positions := make([]int, v.Node.Len)
-		for i := range positions {
-			positions[i] = whole(e, Scalar(v.Node.At(i)), "the index", size) - 1
+		for i, element := range v.Node.Elements() {
+			positions[i] = whole(e, Scalar(element), "the index", size) - 1
 		}
 		return selection{positions, !v.IsScalar()}
 	}
@@ -66,8 +66,8 @@ func (c *compiler) selection(e *syntax.Expr, size int) selection {
 
 // whole returns a constant from 1 to limit.
 func whole(e *syntax.Expr, v Value, role string, limit int) int {
-	n := v.Node
-	if n.Op != graph.Const || n.Rat == nil || !n.Rat.IsInt() {
+	n := v.Node.Elements()[0]
+	if !v.IsScalar() || !n.IsWhole() {
 		syntax.Fail(e.Offset, "%s must be a constant whole number", role)
 	}
 	if x := n.Values[0]; x < 1 || x > float64(limit) {

@@ -20,6 +20,11 @@ func truth(n *node) *node {
 
 func not(n *node) *node { return truth(n).Select(n.Number(0), n.Number(1)) }
 
+func falseIfUndefined(a, b, comparison *node) *node {
+	return a.Sub(b).IfDefined(comparison, a.Number(0))
+}
+func equal(a, b *node) *node { return falseIfUndefined(a, b, not(a.Sub(b))) }
+
 var prefixOperators = map[string]func(*node) *node{
 	"+": func(n *node) *node { return n }, "-": (*node).Neg, "!": not,
 }
@@ -32,10 +37,10 @@ var arithmeticOperators = map[string]func(a, b *node) *node{
 var logicalOperators = map[string]func(a, b *node) *node{
 	">":  func(a, b *node) *node { return indicator(a.Sub(b)) },
 	"<":  func(a, b *node) *node { return indicator(b.Sub(a)) },
-	">=": func(a, b *node) *node { return not(indicator(b.Sub(a))) },
-	"<=": func(a, b *node) *node { return not(indicator(a.Sub(b))) },
-	"!=": func(a, b *node) *node { return indicator(a.Sub(b).Abs()) },
-	"==": func(a, b *node) *node { return not(a.Sub(b)) },
+	">=": func(a, b *node) *node { return falseIfUndefined(a, b, not(indicator(b.Sub(a)))) },
+	"<=": func(a, b *node) *node { return falseIfUndefined(a, b, not(indicator(a.Sub(b)))) },
+	"!=": func(a, b *node) *node { return not(equal(a, b)) },
+	"==": equal,
 	"&&": func(a, b *node) *node { return truth(a).Select(indicator(truth(b)), a.Number(0)) },
 	"||": func(a, b *node) *node { return truth(a).Select(a.Number(1), indicator(truth(b))) },
 }

@@ -18,6 +18,10 @@ func atan(x *node) *node     { return graph.Apply(graph.Atan, x) }
 func log1m(x *node) *node    { return x.Neg().Log1p() }
 func log1mExp(x *node) *node { return x.Plus(0.7).Select(x.Expm1().Neg().Log(), log1m(x.Exp())) }
 
+// fmax and fmin pass over a NaN on either side.
+func fmax(x, y *node) *node { return y.IfDefined(x.Larger(y), x) }
+func fmin(x, y *node) *node { return x.IfDefined(x.Smaller(y), y) }
+
 func asin(x *node) *node { return atan(x.Div(x.Square().Neg().Plus(1).Sqrt().Plus(1))).Times(2) }
 
 // magnitude is |x| with slope −1 at 0, which suits a Select on x around it.
@@ -29,9 +33,9 @@ func odd(x *node, f func(*node) *node) *node {
 	return x.Select(y, y.Neg())
 }
 
-func tanhOfPositive(x *node) *node {
-	shortfall := x.Times(-2).Expm1()
-	return shortfall.Neg().Div(shortfall.Plus(2))
+func tanh(x *node) *node {
+	excess := x.Times(2).Expm1()
+	return x.Abs().Plus(-1).Select(x.Times(2).Logistic().Times(2).Plus(-1), excess.Div(excess.Plus(2)))
 }
 
 func asinhOfPositive(x *node) *node {

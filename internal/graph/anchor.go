@@ -74,6 +74,10 @@ func (a *Anchor) At(offset *Node) *Place {
 			return a.value(n).Select(a.value(n).Mul(shift(u).Exp()), n.rebuild(self))
 		case Sin, Cos:
 			return a.value(n).Add(shift(n))
+		case Log:
+			if u.Op == Add && u.Args[0].Is(1) {
+				return self(u.Args[1]).Log1p()
+			}
 		case Add, Scatter:
 			direct := n.rebuild(self)
 			if !(u.signs | n.Args[len(n.Args)-1].signs).canCancel() {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math/big"
+	"slices"
 	"strconv"
 )
 
@@ -81,6 +82,14 @@ func (n *Node) Softplus() *Node { return n.LogAddExp(n.Number(0)) }
 // Select returns then where n > 0, and otherwise elsewhere.
 func (n *Node) Select(then, otherwise *Node) *Node { return Apply(Select, n, then, otherwise) }
 
+// IfDefined returns then, or otherwise where n is the root or logarithm of a negative number.
+func (n *Node) IfDefined(then, otherwise *Node) *Node {
+	if !n.partialDomain {
+		return then
+	}
+	return n.Abs().Plus(1).Select(then, otherwise)
+}
+
 // Larger returns the larger of n and m.
 func (n *Node) Larger(m *Node) *Node { return n.Sub(m).Select(n, m) }
 
@@ -107,12 +116,13 @@ func (n *Node) Pow(m *Node) *Node {
 	if exponent := m.withoutRepeat(); exponent.isRational() {
 		return n.power(exponent.Rat).Repeat(max(n.Len, m.Len))
 	}
-	if m.Op == Data || m.Op == Concat && m.IsConstant() { // whole exponents allow a negative base
-		parts := make([]*Node, m.Len)
-		for i := range parts {
-			parts[i] = n.Repeat(m.Len).At(i).Pow(m.At(i))
+	if m.IsConstant() { // a whole exponent allows a negative base
+		if exponents := m.Elements(); slices.ContainsFunc(exponents, (*Node).IsWhole) {
+			for i, exponent := range exponents {
+				exponents[i] = n.Repeat(max(n.Len, m.Len)).Gather(Span(i, i+max(n.Len/m.Len, 1))).Pow(exponent)
+			}
+			return Join(exponents...)
 		}
-		return Join(parts...)
 	}
 	return m.Mul(n.Log()).Exp()
 }
@@ -121,8 +131,12 @@ func (n *Node) power(exponent *big.Rat) *Node {
 	switch {
 	case exponent.IsInt() && exponent.Num().BitLen() < 63:
 		return n.wholePower(exponent.Num().Int64())
-	case exponent.IsInt(): // every such literal is even
-		return n.Abs().Log().Mul(n.graph.Exact(exponent)).Exp()
+	case exponent.IsInt():
+		size := n.Abs().Log().Mul(n.graph.Exact(exponent)).Exp()
+		if exponent.Num().Bit(0) == 1 {
+			return n.Select(size, size.Neg())
+		}
+		return size
 	case exponent.Cmp(big.NewRat(1, 2)) == 0:
 		return n.Sqrt()
 	}

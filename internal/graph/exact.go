@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math"
 	"sync"
 
 	"github.com/fluidlim/fluidlim/internal/wide"
@@ -26,6 +27,35 @@ func NewTape(outputs ...*Node) *Tape {
 	}
 	t.outputs = Map(outputs, place)
 	return t
+}
+
+// BelowFloat64 is a floor for [Tape.Evaluate] under which no float64 can show an error.
+const BelowFloat64 = -1080
+
+// IsWhole reports whether n is a literal whole number.
+func (n *Node) IsWhole() bool { return n.isRational() && n.Rat.IsInt() }
+
+// Elements returns each element of n. Those of a constant that come to whole numbers become literals.
+func (n *Node) Elements() []*Node {
+	elements := make([]*Node, n.Len)
+	for i := range elements {
+		elements[i] = n.At(i)
+	}
+	if !n.IsConstant() || n.Op == Const {
+		return elements
+	}
+	nearest := make([]float64, n.Len)
+	for i, x := range NewTape(n).Evaluate(nil, -60)[0] {
+		if rounded := math.Round(x.Float64()); math.Abs(rounded) < 1e12 {
+			nearest[i] = rounded
+		}
+	}
+	for i, rest := range NewTape(n.Sub(n.graph.Data(nearest))).Evaluate(nil, -120)[0] {
+		if math.Abs(rest.Float64()) < 1e-30 {
+			elements[i] = n.Number(nearest[i])
+		}
+	}
+	return elements
 }
 
 // accurateBits is what Evaluate asks of each output: nearly all of a float64.

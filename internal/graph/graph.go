@@ -67,8 +67,8 @@ type Graph struct {
 // New returns an empty graph.
 func New() *Graph { return &Graph{nodes: map[identity]*Node{}} }
 
-// Elements is the total length of the nodes built so far.
-func (g *Graph) Elements() int {
+// Size is the total length of the nodes built so far.
+func (g *Graph) Size() int {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	return g.elements
@@ -85,10 +85,9 @@ type Node struct {
 	Index  []int     // of a Gather or a Scatter
 	Name   string    // of an Input
 
-	graph    *Graph
-	hash     uint64 // of the structure, so that no result depends on the order of building
-	signs    signs
-	variable bool // depends on an Input
+	graph *Graph
+	hash  uint64 // of the structure, so that no result depends on the order of building
+	traits
 }
 
 // Graph returns the graph that holds n.
@@ -128,15 +127,13 @@ func (g *Graph) intern(n Node) *Node {
 	if known, ok := g.nodes[id]; ok {
 		return known
 	}
-	n.graph, n.variable = g, n.Op == Input
 	payload = binary.AppendUvarint(append(payload, byte(n.Op)), uint64(n.Len))
 	for _, arg := range n.Args {
 		payload = binary.LittleEndian.AppendUint64(payload, arg.hash)
-		n.variable = n.variable || arg.variable
 	}
 	digest := fnv.New64a()
 	digest.Write(payload)
-	n.hash, n.signs = digest.Sum64(), possibleSigns(&n)
+	n.graph, n.hash, n.traits = g, digest.Sum64(), traitsOf(&n)
 	g.nodes[id] = &n
 	g.elements += n.Len
 	return &n

@@ -26,12 +26,8 @@ func (r increment) of(n *Node) *Node {
 		return r.piecewise(u, n.Args[1], v)
 	case Abs:
 		return r.piecewise(u, u, u.Neg())
-	case LogAddExp: // = u + softplus(v − u) = v + softplus(u − v), from the larger term
-		lead := r.before(n.lead())
-		return lead.Select(r.change(u), r.change(v)).Add(softplusChange(
-			lead.Abs().Neg(),
-			lead.Select(r.after(n.lead()).Neg(), r.after(n.lead())),
-			lead.Select(r.change(n.lead()).Neg(), r.change(n.lead()))))
+	case LogAddExp:
+		return r.mixture(n)
 	}
 
 	du := r.change(u)
@@ -83,8 +79,7 @@ func (r increment) piecewise(condition, a, b *Node) *Node {
 	// A step from one piece to the other is a jump at the start, then a move
 	// along the new piece, unless that piece is undefined at the start.
 	cross := func(from, to, jump *Node) *Node {
-		total := jump.Add(r.change(to))
-		return total.Abs().Select(total, r.after(to).Sub(r.before(from)))
+		return unlessNaN(jump.Add(r.change(to)), r.after(to).Sub(r.before(from)))
 	}
 	jump, ends := r.before(a.Sub(b)), r.after(condition)
 	return r.before(condition).Select(
@@ -92,8 +87,19 @@ func (r increment) piecewise(condition, a, b *Node) *Node {
 		ends.Select(cross(b, a, jump), r.change(b)))
 }
 
-// softplusChange is softplus(to) − softplus(from), for from ≤ 0 and step = to − from.
-func softplusChange(from, to, step *Node) *Node {
+// mixture is the change in log(eᵘ + eᵛ) = u + softplus(v − u) = v + softplus(u − v).
+// It follows the term that is larger midway, so that a term which collapses cancels nothing.
+func (r increment) mixture(n *Node) *Node {
+	lead := n.lead()
+	midway := r.before(lead).Add(r.after(lead))
+	lag := func(w *Node) *Node { return midway.Select(w.Neg(), w) }
+	from, to, step := lag(r.before(lead)), lag(r.after(lead)), lag(r.change(lead))
 	gentle := from.Logistic().Mul(step.Expm1()).Log1p()
-	return below(step, 1).Select(gentle, to.Softplus().Sub(from.Softplus()))
+	total := midway.Select(r.change(n.Args[0]), r.change(n.Args[1])).Add(below(step, 1).Select(gentle, to.Softplus().Sub(from.Softplus())))
+	if n.canBeInfinite { // each term may be absent at one end
+		return unlessNaN(total, r.difference(n))
+	}
+	return total
 }
+
+func unlessNaN(n, otherwise *Node) *Node { return n.Abs().Plus(1).Select(n, otherwise) }

@@ -15,6 +15,16 @@ func ToLogSpace(n *Node) *Node {
 	factor := memoize(factorize)
 	return memoize(func(self func(*Node) *Node, n *Node) *Node {
 		n = n.rebuild(self)
+		if n.Op == Div && n.Args[0].Op == Const { // c/(1 + eᵘ), whose complement is then known
+			if sum := n.Args[1]; sum.Op == Add && sum.Args[0].Is(1) && sum.Args[1].Op == Exp {
+				return n.Args[0].Mul(sum.Args[1].Args[0].Neg().Logistic())
+			}
+		}
+		if n.Op == Add && n.Args[0].foldable() {
+			if complement, cancelled := affine(n.Number(0), n.Number(1), n, 0); cancelled {
+				return complement
+			}
+		}
 		core := n.withoutRepeat()
 		if core.Op == Select {
 			return signOnly(core.Args[0], factor).Select(core.Args[1], core.Args[2]).Repeat(n.Len)
@@ -30,23 +40,46 @@ func ToLogSpace(n *Node) *Node {
 			if argument.Op == Neg && argument.Args[0].Op == Exp { // log(1 − eᵘ)
 				return argument.Args[0].Args[0].Expm1().Neg().Log().Repeat(n.Len)
 			}
-			argument = argument.Plus(1)
+			argument = self(argument.Plus(1))
 		}
 		return factor(argument).log().Repeat(n.Len)
 	})(n)
 }
 
+// affine returns shift + scale·n, with the constants taken into n's branches, and
+// whether that cancelled one. So 1 + erf(x) and 1 − tanh(x) keep their far tails.
+func affine(shift, scale, n *Node, depth int) (result *Node, cancelled bool) {
+	switch {
+	case depth > 8:
+	case n.Op == Add && n.Args[0].foldable():
+		sum := shift.Add(scale.Mul(n.Args[0]))
+		result, cancelled = affine(sum, scale, n.Args[1], depth+1)
+		return result, cancelled || sum.Is(0)
+	case n.Op == Mul && n.Args[0].foldable():
+		return affine(shift, scale.Mul(n.Args[0]), n.Args[1], depth+1)
+	case n.Op == Neg:
+		return affine(shift, scale.Neg(), n.Args[0], depth+1)
+	case n.Op == Select:
+		then, first := affine(shift, scale, n.Args[1], depth+1)
+		otherwise, second := affine(shift, scale, n.Args[2], depth+1)
+		return n.Args[0].Select(then, otherwise), first || second
+	case n.Op == Logistic && shift.Add(scale).Is(0):
+		return shift.Mul(n.Args[0].Neg().Logistic()), true
+	}
+	return shift.Add(scale.Mul(n)), false
+}
+
 // signOnly returns an expression with the sign of a condition, free of exponentials that would underflow to 0.
 func signOnly(condition *Node, factor func(*Node) factored) *Node {
-	if condition.signs == positive {
+	if condition.signs == positive && !condition.partialDomain {
 		return condition.Number(1)
 	}
-	// An exponent with a logarithm in it can be −∞, and then the coefficient does not tell.
 	f := factor(condition)
-	if slices.ContainsFunc(Order(f.exponent), func(n *Node) bool { return n.Op == Log || n.Op == Const && !n.isRational() }) {
+	if f.exponent.Is(0) {
 		return condition
 	}
-	return f.coefficient
+	// Where the exponent is −∞ the condition is 0, whatever the coefficient.
+	return BoundedIfFinite(f.exponent).Plus(1).Select(f.coefficient, condition.Number(0))
 }
 
 func (f factored) log() *Node { return logOfCoefficient(f.coefficient).Add(f.exponent) }
@@ -56,10 +89,15 @@ func logOfCoefficient(c *Node) *Node {
 	switch {
 	case c.Is(0):
 		return c.Number(math.Inf(-1))
-	case c.Op == Select && c.Args[1].IsConstant() && c.Args[2].IsConstant():
+	case c.Op == Select && c.isIndicator():
 		return c.Args[0].Select(logOfCoefficient(c.Args[1]), logOfCoefficient(c.Args[2]))
 	}
 	return c.Log()
+}
+
+// isIndicator reports whether n only chooses among constants.
+func (n *Node) isIndicator() bool {
+	return n.IsConstant() || n.Op == Select && n.Args[1].isIndicator() && n.Args[2].isIndicator()
 }
 
 func factorize(self func(*Node) factored, n *Node) factored {
@@ -120,7 +158,7 @@ func (f factored) add(g factored) factored {
 	case f.exponent == g.exponent:
 		return factored{f.coefficient.Add(g.coefficient), f.exponent}
 	case (f.coefficient.signs|g.coefficient.signs)&negative == 0:
-		return factored{f.coefficient.Number(1), f.log().LogAddExp(g.log())}
+		return f.addNonNegative(g)
 	}
 	lead := f.exponent.Sub(g.exponent)
 	shrink := lead.Select(lead.Neg(), lead).Exp()
@@ -128,4 +166,20 @@ func (f factored) add(g factored) factored {
 		lead.Select(f.coefficient.Add(g.coefficient.Mul(shrink)), f.coefficient.Mul(shrink).Add(g.coefficient)),
 		lead.Select(f.exponent, g.exponent),
 	}
+}
+
+// addNonNegative branches on a term that an indicator can switch off. Its
+// logarithm would be −∞, from which no increment can be taken.
+func (f factored) addNonNegative(g factored) factored {
+	one, none := f.coefficient.Number(1), f.coefficient.Number(0)
+	split := func(term factored) (present, logValue *Node) {
+		c := term.coefficient
+		if c.Is(0) || c.CanVanish() && slices.ContainsFunc(Order(c), func(n *Node) bool { return n.Op == Select }) {
+			return c, c.Select(c, one).Log().Add(term.exponent)
+		}
+		return one, term.log()
+	}
+	first, u := split(f)
+	second, v := split(g)
+	return factored{first.Select(one, second.Select(one, none)), first.Select(second.Select(u.LogAddExp(v), u), v)}
 }

@@ -1,20 +1,44 @@
 package graph
 
+import "math"
+
 // Epsilon is the relative error of one float64 operation.
 const Epsilon = 0x1p-53
 
 // RoundingError returns a first-order bound on the absolute error of output,
 // when each operation, constant and input is rounded to 53 bits. With underflow
 // it also allows for results below the range of float64. An overflow on the way
-// makes the bound infinite or NaN.
+// makes the bound infinite or NaN. It takes the branches as right: see [BranchDoubt].
 func RoundingError(output *Node, underflow bool) *Node {
-	none := output.Number(0)
+	return roundingErrors(underflow)(output).Times(Epsilon)
+}
+
+// BranchDoubt is NaN where rounding, overflow or underflow may have changed the
+// sign of a condition within n, and 0 elsewhere. The conditions are read through evaluate.
+func BranchDoubt(n *Node, evaluate func(*Node) *Node) *Node {
+	doubt, errorOf := n.Number(0), roundingErrors(true)
+	for _, m := range Order(n) {
+		if m.Op == Select && m.Args[0].variable {
+			condition := evaluate(m.Args[0])
+			slack := errorOf(condition)
+			unsure := condition.Abs().Times(1/Epsilon).Sub(slack).Select(n.Number(0), n.Number(math.NaN()))
+			doubt = doubt.Add(slack.Select(unsure, slack).Sum())
+		}
+	}
+	return doubt
+}
+
+// BoundedIfFinite is in [0, 1] for a finite n of any size, and NaN otherwise.
+func BoundedIfFinite(n *Node) *Node { return n.Abs().Div(n.Abs().Plus(1)) }
+
+// roundingErrors gives the bound for any node, in units of Epsilon.
+func roundingErrors(underflow bool) func(*Node) *Node {
 	return memoize(func(self func(*Node) *Node, n *Node) *Node {
 		own := n.Abs()
 		switch n.Op {
 		case Const:
 			if !n.isRational() || n.Rat.IsInt() && n.Rat.Num().BitLen() <= 53 {
-				return none
+				return n.Number(0)
 			}
 		case Gather, Concat:
 			return n.rebuild(self)
@@ -39,5 +63,5 @@ func RoundingError(output *Node, underflow bool) *Node {
 			}
 		}
 		return own
-	})(output).Times(Epsilon)
+	})
 }

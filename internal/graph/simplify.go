@@ -91,8 +91,6 @@ func simplifySum(a, b *Node) *Node {
 		return a
 	case a.foldable() && b.foldable():
 		return a.graph.Exact(new(big.Rat).Add(a.Rat, b.Rat))
-	case a.Is(1) && b.Op == Neg && b.Args[0].Op == Logistic:
-		return b.Args[0].Args[0].Neg().Logistic()
 	case a.Op != Const && (a.Op == Neg && a.Args[0] == b || b.Op == Neg && b.Args[0] == a):
 		return a.Number(0)
 	}

@@ -85,11 +85,14 @@ func Hazards(n *Node) []*Node {
 }
 
 // Creases returns the expressions within n at whose zeros a ridge may lie: what
-// is squared or taken in absolute value, and sums of such terms.
+// is squared, exponentiated or taken in absolute value, sums of such terms,
+// conditions, and ties between the terms of a mixture.
 func Creases(n *Node) []*Node {
 	return vanishing(n, func(m *Node) *Node {
 		switch {
-		case m.Op == Abs, m.Op == Mul && m.Args[0] == m.Args[1] && m.Args[0].signs.canCancel():
+		case m.Op == LogAddExp:
+			return m.lead()
+		case m.Op == Abs, m.Op == Select, m.Op == Exp, m.Op == Expm1, m.Op == Logistic, m.Op == Mul && m.Args[0] == m.Args[1] && m.Args[0].signs.canCancel():
 			return m.Args[0]
 		case (m.Op == Add || m.Op == Scatter) && m.signs&negative == 0:
 			return m

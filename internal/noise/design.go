@@ -96,7 +96,7 @@ func (l Law) transform(point []float64) float64 {
 
 	across := 1.0
 	if l.Family == StudentT && l.Dim > 1 { // given one coordinate, the rest are t with DF + 1
-		across = math.Sqrt((l.DF + point[0]*point[0]) / distuv.ChiSquared{K: l.DF + 1}.Quantile(point[l.Dim]))
+		across = math.Sqrt(l.DF+point[0]*point[0]) / math.Sqrt(distuv.ChiSquared{K: l.DF + 1}.Quantile(point[l.Dim]))
 	}
 	for j := 1; j < l.Dim; j++ {
 		point[j] = across * distuv.UnitNormal.Quantile(point[j])

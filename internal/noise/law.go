@@ -34,6 +34,17 @@ func (l Law) Moments() float64 {
 	return math.Inf(1)
 }
 
+// Variance is that of each coordinate.
+func (l Law) Variance() float64 {
+	switch l.Family {
+	case Uniform:
+		return 1.0 / 3
+	case StudentT:
+		return l.DF / max(l.DF-2, 0)
+	}
+	return 1
+}
+
 // A Key names a random stream. Streams with different keys are independent.
 type Key uint64
 

@@ -47,7 +47,7 @@ func fold(n *graph.Node, args [][]float64) []float64 {
 				args[i] = append(slices.Clip(arg), make([]float64, lanes-len(arg))...)
 			}
 		}
-		call := kernel.Available()[0].Bind(kernelOf[n.Op], lanes, append(args, result)...)
+		call := kernel.Available()[0].Bind(kernelOf(n), lanes, append(args, result)...)
 		call.Run()
 	}
 	return result[:n.Len]

@@ -7,7 +7,15 @@ import (
 	"github.com/fluidlim/fluidlim/internal/kernel"
 )
 
-var kernelOf = map[graph.Op]kernel.Op{
+func kernelOf(n *graph.Node) kernel.Op {
+	op, ok := kernels[n.Op]
+	if !ok {
+		panic("vm: an operation was not lowered")
+	}
+	return op
+}
+
+var kernels = map[graph.Op]kernel.Op{
 	graph.Add: kernel.Add, graph.Neg: kernel.Neg, graph.Mul: kernel.Mul, graph.Div: kernel.Div,
 	graph.Abs: kernel.Abs, graph.Sqrt: kernel.Sqrt, graph.Exp: kernel.Exp, graph.Expm1: kernel.Expm1,
 	graph.Log: kernel.Log, graph.Log1p: kernel.Log1p, graph.LogAddExp: kernel.LogAddExp,
@@ -64,7 +72,7 @@ func (count uses) fuse(n *graph.Node) (kernel.Op, []*graph.Node) {
 		return kernel.MulAdd, n.Args[0].Args
 	}
 	if n.Op != graph.Add {
-		return kernelOf[n.Op], n.Args
+		return kernelOf(n), n.Args
 	}
 
 	type term struct {

@@ -58,7 +58,11 @@ func (p Precision) FromRat(x *big.Rat) Number { return rounded(p.newFloat().SetR
 // Add returns x + y.
 func (p Precision) Add(x, y Number) Number {
 	if !x.IsFinite() || !y.IsFinite() {
-		return FromFloat(x.proxy() + y.proxy()).widen(max(x.errorBound(), y.errorBound()))
+		sum := FromFloat(x.proxy() + y.proxy())
+		if x.Lost() || y.Lost() {
+			return sum.widen(max(x.errorBound(), y.errorBound()))
+		}
+		return sum
 	}
 	if x.logSize() < y.logSize() {
 		x, y = y, x
@@ -120,7 +124,8 @@ func (p Precision) Select(condition, x, y Number) Number {
 		x, y = y, x
 	}
 	if condition.IsFinite() && !condition.Accurate(1, math.Inf(-1)) {
-		return x.widen(min(p.Sub(x, y).logSize(), maxExponent))
+		gap := p.Sub(x, y)
+		return x.widen(min(max(gap.logSize(), gap.errorBound()), maxExponent))
 	}
 	return x
 }

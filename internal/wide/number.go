@@ -85,6 +85,10 @@ func (x Number) Accurate(bits int, floor float64) bool {
 // OutOfRange reports whether x came from a number too large for any precision to hold.
 func (x Number) OutOfRange() bool { return math.IsInf(x.errorBound(), 1) }
 
+// Lost reports whether nothing is known of x: it is out of range, or is a
+// special value only because a difference had no digits left.
+func (x Number) Lost() bool { return x.errorBound() >= maxExponent }
+
 // IsFinite reports whether x is neither infinite nor NaN.
 func (x Number) IsFinite() bool { return x.mantissa != nil || x.special == 0 }
 

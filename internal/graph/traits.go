@@ -1,5 +1,31 @@
 package graph
 
+// traits are what the form of a node shows about its values.
+type traits struct {
+	signs         signs
+	variable      bool // depends on an Input
+	canBeInfinite bool // through the logarithm of 0, or an infinite literal
+	partialDomain bool // can be NaN, through a root or logarithm of a negative number
+}
+
+func traitsOf(n *Node) traits {
+	t := traits{signs: possibleSigns(n), variable: n.Op == Input}
+	switch n.Op {
+	case Const:
+		t.canBeInfinite = n.Rat == nil
+	case Log:
+		t.canBeInfinite, t.partialDomain = n.Args[0].CanVanish(), n.Args[0].signs&negative != 0
+	case Sqrt, Pow, Log1p:
+		t.partialDomain = n.Args[0].signs&negative != 0
+	}
+	for _, arg := range n.Args {
+		t.variable = t.variable || arg.variable
+		t.canBeInfinite = t.canBeInfinite || arg.canBeInfinite
+		t.partialDomain = t.partialDomain || arg.partialDomain
+	}
+	return t
+}
+
 // signs is the set of signs that a node can take, in exact arithmetic and where it is defined.
 type signs uint8
 
