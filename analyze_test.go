@@ -162,6 +162,12 @@ func TestVerdictsDoNotDependOnCoordinates(t *testing.T) {
 	}
 }
 
+func TestAHiddenRidgeLeavesNoReturnTime(t *testing.T) {
+	if got := analyze(t, typed("log_sum_exp(-x^2-y^2, -(y-x^2)^2-x^2/9)")); got.Fluid.Stable != nil || got.Fluid.Time.Known() || got.Beta.Known() {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAnalysisIsTheSameOnAnyKernelsAndThreads(t *testing.T) {
 	var want string
 	for i, kernels := range chain.KernelSets() {

@@ -44,17 +44,25 @@ func (e *evidence) judge(lambda float64) Result {
 	}
 	if e.doubts != nil {
 		r.Reasons = distinctReasons(e.doubts)
-		if i := slices.IndexFunc(e.doubts, func(d doubt) bool { return d.direction != nil }); i >= 0 {
-			r.Slowest = e.doubts[i].direction
+		if d := e.doubtOnARay(); d != nil {
+			r.Slowest = d.direction
 		}
 	}
 	return r
 }
 
+// doubtOnARay returns the first doubt that is about the tails in some direction.
+func (e *evidence) doubtOnARay() *doubt {
+	if i := slices.IndexFunc(e.doubts, func(d doubt) bool { return d.direction != nil }); i >= 0 {
+		return &e.doubts[i]
+	}
+	return nil
+}
+
 // stable is false once one limit is seen not to arrive, and nil if one could not be followed.
 func (e *evidence) stable() *bool {
 	switch {
-	case e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }):
+	case e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) && e.doubtOnARay() == nil:
 		return new(true)
 	case slices.ContainsFunc(e.branches, func(b flow.Branch) bool { return b.Ending == flow.Escapes || b.Ending == flow.Stalls }):
 		return new(false)
