@@ -24,8 +24,11 @@ func (t *Tile) dueForReview() []int {
 	if t.using[Plain] == len(t.starts) {
 		return nil
 	}
-	var due []int
 	early := t.steps == 8 || t.steps == 32
+	if step := t.chain.Sampler; !early && step.Symmetric() && math.IsInf(step.Noise().Moments(), 1) {
+		return nil // no offset can leap
+	}
+	var due []int
 	for lane := range t.starts {
 		if t.arithmetic[lane] != Plain && (early || !t.within(t.state, lane, offsetReach)) {
 			due = append(due, lane)
@@ -55,9 +58,7 @@ func (t *Tile) review(lanes []int) error {
 	if lanes = t.keepPlain(lanes); len(lanes) == 0 {
 		return nil
 	}
-	if t.far == nil {
-		t.far = t.chain.newAnchors(t.lanes, t.state).newMoves(t.lanes, t.streams.Draws)
-	}
+	t.prepareFar()
 	for _, lane := range lanes {
 		if t.arithmetic[lane] == Plain || !t.within(t.state, lane, offsetReach) {
 			if err := t.moveAnchor(lane); err != nil {

@@ -28,7 +28,8 @@ type Tile struct {
 
 	plainStep, plainReview *vm.Machine
 	accept                 kernel.Calls
-	far                    *moves // made on first need
+	far                    *moves
+	addOffsets             kernel.Calls // turns far.kick into the proposed offsets
 }
 
 // NewTile returns a tile for up to that many chains, a multiple of 8.
@@ -80,8 +81,10 @@ func (t *Tile) Advance(ctx context.Context, steps int64) error {
 		if t.using[Plain] > 0 {
 			t.plainStep.Run()
 		}
-		if t.using[Plain] < len(t.starts) {
-			t.proposeFar()
+		for arithmetic := Anchored; arithmetic <= Exact; arithmetic++ {
+			if t.using[arithmetic] > 0 {
+				t.proposeFar(arithmetic)
+			}
 		}
 		t.accept.Run()
 		t.steps++
@@ -94,26 +97,36 @@ func (t *Tile) Advance(ctx context.Context, steps int64) error {
 	return nil
 }
 
-// proposeFar fills the proposals of the lanes that are not Plain.
-func (t *Tile) proposeFar() {
-	for arithmetic := Anchored; arithmetic <= Exact; arithmetic++ {
-		if t.using[arithmetic] == 0 {
-			continue
+// proposeFar fills the proposals of the lanes that use one arithmetic other than Plain.
+func (t *Tile) proposeFar(arithmetic Arithmetic) {
+	if arithmetic != Exact {
+		t.far.run(arithmetic)
+	}
+	for lane := 0; lane < len(t.starts) && arithmetic == Exact; lane++ {
+		if t.arithmetic[lane] == Exact {
+			t.far.runExactly(lane, t.far.anchors.position(lane))
 		}
-		if arithmetic != Exact {
-			t.far.run(arithmetic)
-		}
-		for lane := range t.starts {
-			if t.arithmetic[lane] != arithmetic {
-				continue
-			}
-			if arithmetic == Exact {
-				t.far.runExactly(lane, t.far.anchors.position(lane))
-			}
+	}
+	t.addOffsets.Run()
+	if t.using[arithmetic] == len(t.starts) {
+		copy(t.proposal, t.far.kick)
+		copy(t.logRatio, t.far.logRatio)
+		return
+	}
+	for lane := range t.starts {
+		if t.arithmetic[lane] == arithmetic {
+			copyLane(t.proposal, t.far.kick, t.lanes, lane)
 			t.logRatio[lane] = t.far.logRatio[lane]
-			for i := lane; i < len(t.state); i += t.lanes {
-				t.proposal[i] = t.state[i] + (t.far.kick[i] + t.far.pull[i])
-			}
+		}
+	}
+}
+
+// prepareFar makes what far lanes need, the first time that there is one.
+func (t *Tile) prepareFar() {
+	if t.far == nil {
+		t.far = t.chain.newAnchors(t.lanes, t.state).newMoves(t.lanes, t.streams.Draws)
+		for _, term := range [][]float64{t.far.pull, t.state} {
+			t.addOffsets = append(t.addOffsets, t.chain.kernels.Bind(kernel.Add, len(t.state), t.far.kick, term, t.far.kick))
 		}
 	}
 }

@@ -172,8 +172,3 @@ func (f *Field) findLimitingChain() {
 	f.limiting = newMeter(f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
 	f.logGain -= power * math.Log(factor)
 }
-
-// OutrunsNoise reports whether the exponent is safely below 1, so that the drift and not the noise carries the chain.
-func (d Decay) OutrunsNoise() bool {
-	return d.Trend == Steady || d.Trend == Fading && d.Exponent+3*d.Error < 1-1e-6
-}

@@ -24,7 +24,7 @@ type Settings struct {
 	Tolerance float64
 	// Fine reads a rough field with more proposals.
 	Fine bool
-	// Odds asks for the probability of each branch, which takes bursts of the real chain.
+	// Odds asks for the probability of each branch, which takes bursts of simulation.
 	Odds bool
 }
 
