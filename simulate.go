@@ -65,20 +65,13 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 	if err := run.check(); err != nil {
 		return Simulation{}, err
 	}
-	var points []model.Point
-	if run.From.Dim() > 0 {
-		if !slices.ContainsFunc(run.From.Float64s(), func(x float64) bool { return x-x != 0 }) {
-			points = append(points, run.From.Times(run.Radius))
-		}
-		points = append(points, run.From)
-	}
-	c, header, err := p.open(s, points...)
+	c, header, err := p.open(s)
 	if err != nil {
 		return Simulation{}, err
 	}
-	plan := ensemble.Plan{Key: c.Key("simulate"), Task: "simulating", Chains: run.Chains, Steps: run.Steps, Start: ensemble.OnSphere(c, run.Chains, run.Radius)}
-	if points != nil {
-		plan.Start = func(int) model.Point { return points[0] }
+	plan := ensemble.Plan{Key: c.Key("simulate"), Task: "simulating", Chains: run.Chains, Steps: run.Steps}
+	if plan.Start, err = run.starts(c); err != nil {
+		return Simulation{}, err
 	}
 
 	result := Simulation{Header: header, Chains: run.Chains, Radius: run.Radius, Time: maybe.None(), Beta: maybe.None()}
@@ -106,7 +99,7 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 		}
 		return nil
 	})
-	if errors.Is(err, chain.ErrNoDensity) && points == nil {
+	if errors.Is(err, chain.ErrNoDensity) && run.From.Dim() == 0 {
 		err = fmt.Errorf("%w: give a start (--from) in place of the whole sphere", err)
 	}
 	if err != nil {
@@ -134,6 +127,18 @@ func (run Run) check() error {
 		return fault.Inputf("the number of recorded intervals must be from 1 to the limit of %d, not %d", ensemble.MaxRecorded, run.Intervals)
 	}
 	return ensemble.Check(run.Chains, float64(run.Steps), 1)
+}
+
+// starts returns where each chain begins.
+func (run Run) starts(c *chain.Chain) (func(int) model.Point, error) {
+	if run.From.Dim() == 0 {
+		return ensemble.OnSphere(c, run.Chains, run.Radius), nil
+	}
+	if err := c.Model.Check(run.From); err != nil {
+		return nil, err
+	}
+	start := run.From.Times(run.Radius)
+	return func(int) model.Point { return start }, c.Model.Check(start)
 }
 
 // rescale turns the run's time into steps, and finds the fluid limits to compare with.

@@ -70,7 +70,7 @@ func (a *anchors) set(lane int, p model.Point) {
 	far := a.chain.programs.far()
 	if !p.Equal(a.latest.point) {
 		a.latest.point = p
-		a.latest.values = far.anchor.Evaluate(func(*graph.Node) []wide.Number { return p.Wide() }, math.Inf(-1))
+		a.latest.values = far.anchor.Evaluate(p.Input, math.Inf(-1))
 	}
 	a.points[lane], a.unresolved[lane] = p, false
 	for k, n := range far.anchorInputs {
@@ -145,7 +145,7 @@ func (a *anchors) passes(lane int, arithmetic Arithmetic) bool {
 // reviewExactly returns why a lane cannot be run even under Exact, and sets its direction of ascent.
 func (a *anchors) reviewExactly(lane int) error {
 	p := a.position(lane)
-	outputs := a.chain.programs.exact().review.Evaluate(func(*graph.Node) []wide.Number { return p.Wide() }, -60)
+	outputs := a.chain.programs.exact().review.Evaluate(p.Input, -60)
 	for i, x := range outputs[1] {
 		a.ascent[i*a.lanes+lane] = x.Float64()
 	}

@@ -101,10 +101,11 @@ func (t *Tile) Advance(ctx context.Context, steps int64) error {
 func (t *Tile) proposeFar(arithmetic Arithmetic) {
 	if arithmetic != Exact {
 		t.far.run(arithmetic)
-	}
-	for lane := 0; lane < len(t.starts) && arithmetic == Exact; lane++ {
-		if t.arithmetic[lane] == Exact {
-			t.far.runExactly(lane, t.far.anchors.position(lane))
+	} else {
+		for lane := range t.starts {
+			if t.arithmetic[lane] == Exact {
+				t.far.runExactly(lane, t.far.anchors.position(lane))
+			}
 		}
 	}
 	t.addOffsets.Run()

@@ -35,12 +35,15 @@ type Field struct {
 	logGain  float64
 }
 
-// Refined returns the field with a larger design, where the usual one is rough. Its errors are independent of the usual one's.
+// Refined returns a rough field with a larger design, whose errors are
+// independent of the usual one's. A smooth field is returned as it is.
 func (f *Field) Refined() *Field {
-	refined := *f
-	if law := f.Chain.Sampler.Noise(); law.Family == noise.Uniform {
-		refined.design = law.NewDesign(max(512, 1<<16>>bits.Len(uint(law.Dim))), f.Chain.Key("refined").Rand())
+	law := f.Chain.Sampler.Noise()
+	if law.Family != noise.Uniform {
+		return f
 	}
+	refined := *f
+	refined.design = law.NewDesign(max(512, 1<<16>>bits.Len(uint(law.Dim))), f.Chain.Key("refined").Rand())
 	return &refined
 }
 

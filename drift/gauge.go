@@ -80,7 +80,7 @@ func newGauge(c *chain.Chain) *gauge {
 	margin := half.Plus(-1).Select(accept.Sub(logAccept.Add(half).Exp()), accept.Mul(half.Expm1()).Neg())
 	outputs := []*graph.Node{
 		accept, logAccept.Expm1().Neg(), accept.Select(margin, zero),
-		increment.Abs().Sub(increment.Abs().Times(0.5)).Select(increment.Abs(), zero), // 0 unless finite
+		graph.BoundedIfFinite(increment).Select(increment.Abs(), zero),
 	}
 	rows := map[*graph.Node][]float64{weight: g.weights, increment: g.Increment, ratio: g.LogRatio}
 	g.weigh = g.Bind(vm.Compile(graph.Map(outputs, weight.Mul)...),

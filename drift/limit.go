@@ -45,8 +45,8 @@ func (f *Field) Limit(ctx context.Context, x []float64) (Limit, error) {
 		return Limit{Field: make([]maybe.Number, len(x)), StdErr: make([]maybe.Number, len(x))}, nil
 	}
 	estimate, err := Measure(ctx, f.limiting.chain, along(direction, f.Radius))
+	factor := maybe.Number(math.Exp(f.logGain - f.Beta*math.Log(length)))
 	for i := range estimate.Drift {
-		factor := maybe.Number(math.Exp(f.logGain - f.Beta*math.Log(length)))
 		estimate.Drift[i] *= factor
 		estimate.StdErr[i] *= factor
 	}

@@ -29,7 +29,7 @@ func (f *Field) Sides(direction []float64) (Neighbourhood, error) {
 		pairs = 8
 	}
 	for i := range pairs {
-		across := sphere.Unit(sphere.Tangent(direction, f.Chain.Key("sides").Derive(uint64(i)).Direction(len(direction))))
+		across := sphere.Across(direction, f.Chain.Key("sides").Derive(uint64(i)).Direction(len(direction)))
 		for _, sign := range []float64{1, -1} {
 			v, err := f.At(sphere.Nudge(direction, sign*100*f.Resolution, across))
 			if err != nil {

@@ -17,7 +17,7 @@ var ErrUnreadable = errors.New("the limit field is rough at every scale, or its 
 
 // A Scan is the field along great circles.
 type Scan struct {
-	// Grid holds the evenly spaced directions that were read.
+	// Grid holds the directions that were read before any arc was halved.
 	Grid [][]float64
 	// Singular holds the directions where the field jumps.
 	Singular [][]float64
@@ -90,7 +90,7 @@ func (f *Field) circles(landmarks [][]float64) [][][]float64 {
 	key := f.Chain.Key("circles")
 	starts := [][]float64{key.Named("first").Direction(dim), key.Named("second").Direction(dim)}
 	for i, u := range append(starts, landmarks[:min(len(landmarks), 6)]...) {
-		circles = append(circles, circle(u, sphere.Unit(sphere.Tangent(u, key.Derive(uint64(i)).Direction(dim))), 48, 0))
+		circles = append(circles, circle(u, sphere.Across(u, key.Derive(uint64(i)).Direction(dim)), 48, 0))
 	}
 	return circles
 }

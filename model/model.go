@@ -77,7 +77,7 @@ func (f Formula) Compile() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := f.declare(g, names, scope)
+	parameters, position, err := f.declare(g, names, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (f Formula) Compile() (*Model, error) {
 	if f.PDF != "" {
 		value.Node = value.Node.Log()
 	}
-	return newModel(m.parameters, m.position, graph.ToLogSpace(value.Node)), nil
+	return newModel(parameters, position, graph.ToLogSpace(value.Node)), nil
 }
 
 // namesIn lists the variables of a formula in natural order.
@@ -146,36 +146,36 @@ func (f Formula) constants(g *graph.Graph, names []string) (formula.Scope, error
 }
 
 // declare makes parameters of the names that scope lacks, and adds them to it.
-func (f Formula) declare(g *graph.Graph, names []string, scope formula.Scope) (*Model, error) {
-	m, starts := &Model{}, map[string]int{}
+func (f Formula) declare(g *graph.Graph, names []string, scope formula.Scope) (parameters []string, position *graph.Node, err error) {
+	starts := map[string]int{}
 	for _, name := range names {
 		if _, bound := scope[name]; bound {
 			continue
 		}
-		if starts[name] = m.Dim(); name != "x" || f.Dim == 0 {
-			m.parameters = append(m.parameters, name)
+		if starts[name] = len(parameters); name != "x" || f.Dim == 0 {
+			parameters = append(parameters, name)
 			continue
 		}
 		for i := range f.Dim {
-			m.parameters = append(m.parameters, fmt.Sprintf("x[%d]", i+1))
+			parameters = append(parameters, fmt.Sprintf("x[%d]", i+1))
 		}
 	}
 	switch _, hasVector := starts["x"]; {
-	case m.Dim() == 0:
-		return nil, fault.Inputf("the formula has no parameter: every name in it is a constant")
+	case len(parameters) == 0:
+		return nil, nil, fault.Inputf("the formula has no parameter: every name in it is a constant")
 	case f.Dim > 0 && !hasVector:
-		return nil, fault.Inputf("a dimension (--dim) makes x a vector, but the parameters are %s", ListNames(m.parameters))
-	case m.Dim() > MaxDimension:
-		return nil, fault.Inputf("the formula has %d parameters, and the limit of the dimension is %d", m.Dim(), MaxDimension)
+		return nil, nil, fault.Inputf("a dimension (--dim) makes x a vector, but the parameters are %s", ListNames(parameters))
+	case len(parameters) > MaxDimension:
+		return nil, nil, fault.Inputf("the formula has %d parameters, and the limit of the dimension is %d", len(parameters), MaxDimension)
 	}
-	m.position = g.Input("position", m.Dim())
+	position = g.Input("position", len(parameters))
 	for name, start := range starts {
-		scope[name] = formula.Scalar(m.position.At(start))
+		scope[name] = formula.Scalar(position.At(start))
 		if name == "x" && f.Dim > 0 {
-			scope[name] = formula.Vector(m.position.Gather(graph.Span(start, start+f.Dim)))
+			scope[name] = formula.Vector(position.Gather(graph.Span(start, start+f.Dim)))
 		}
 	}
-	return m, nil
+	return parameters, position, nil
 }
 
 // ListNames joins names for a message, and shortens each long run of a vector's elements.

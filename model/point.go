@@ -135,6 +135,9 @@ func (p Point) Wide() []wide.Number {
 	return numbers
 }
 
+// Input gives the coordinates to a tape whose only input is the position.
+func (p Point) Input(*graph.Node) []wide.Number { return p.Wide() }
+
 // Check returns an error unless p lies in the model's space.
 func (m *Model) Check(p Point) error {
 	if p.Dim() != m.Dim() {

@@ -66,7 +66,7 @@ func (z ZeroSet) Find(start Point, tolerance, inner float64) (root Point, found 
 		step    []float64
 	}
 	try := func(at Point) guess {
-		outputs := z.tape.Evaluate(at.input, -5000)
+		outputs := z.tape.Evaluate(at.Input, -5000)
 		mantissa, exponent := outputs[0][0].Parts()
 		return guess{at, math.Log2(math.Abs(mantissa)) + exponent, rounded(outputs[1])}
 	}

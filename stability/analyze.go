@@ -100,11 +100,11 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 		}
 		e.branches = append(e.branches, branches...)
 		// Flows that end badly are the costly ones, and in many dimensions more of them add nothing.
-		if e.field.Chain.Dim() > 3 && slices.ContainsFunc(branches, func(b flow.Branch) bool { return b.Fate == flow.Singular || b.Fate == flow.Unresolved }) {
+		if e.field.Chain.Dim() > 3 && slices.ContainsFunc(branches, isLost) {
 			break
 		}
 	}
-	if e.field.Obstacle == "" && e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) {
+	if e.field.Obstacle == "" && all(e.branches, arrives) {
 		if err := e.findLongestTime(ctx, starts, lambda); err != nil {
 			return err
 		}
@@ -121,9 +121,16 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	return e.inspectHazards(ctx)
 }
 
-func (e *evidence) all(holds func(flow.Branch) bool) bool {
-	return e.branches != nil && !slices.ContainsFunc(e.branches, func(b flow.Branch) bool { return !holds(b) })
+// all reports whether there is a branch, and each one has the property.
+func all(branches []flow.Branch, holds func(flow.Branch) bool) bool {
+	return len(branches) > 0 && !slices.ContainsFunc(branches, func(b flow.Branch) bool { return !holds(b) })
 }
+
+// A branch arrives on the fluid time scale, and comes home on any.
+func arrives(b flow.Branch) bool   { return b.Ending == flow.Arrives }
+func comesHome(b flow.Branch) bool { return b.Fate == flow.Arrives }
+func escapes(b flow.Branch) bool   { return b.Fate == flow.Escapes }
+func isLost(b flow.Branch) bool    { return b.Fate == flow.Singular || b.Fate == flow.Unresolved }
 
 func surveyed(field *drift.Field) [][]float64 {
 	var directions [][]float64

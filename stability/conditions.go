@@ -88,7 +88,7 @@ func (e *evidence) flowConditions() []Condition {
 			fail(staysInCone, "a flow from O meets the singular direction", direction)
 		}
 	}
-	if d := e.doubtOnARay(); d != nil && e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) {
+	if d := e.doubtOnARay(); d != nil && all(e.branches, arrives) {
 		fail(reachesCone, "a limit may be held on a ridge along", d.direction)
 	}
 	return conditions

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/drift"
-	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/model"
@@ -49,7 +48,7 @@ func (e *evidence) inspectTerms(ctx context.Context) ([][]float64, error) {
 			return nil, err
 		}
 		for _, b := range branches {
-			if b.Fate == flow.Singular || b.Fate == flow.Unresolved {
+			if isLost(b) {
 				e.doubt(b.Heading, "one term of the mixture has a ridge or face along %s, which may hold the chain", drift.FormatDirection(b.Heading))
 				continue
 			}
@@ -106,10 +105,10 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 	findings, err := parallel.Map(ctx, c.Options.Threads, len(hazards)*len(starts), func(i int) (f finding, _ error) {
 		start := model.NewPoint(starts[i%len(starts)]...)
 		root, found := hazards[i/len(starts)].Find(start, 1e-16*step, 0)
+		if !found {
+			return f, nil
+		}
 		for _, side := range []float64{step, -step} {
-			if !found {
-				break
-			}
 			density, gradient := approach(c.Model, root, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
 			if density {
 				f.pole = root.Float64s()

@@ -75,11 +75,11 @@ func (e *evidence) testEscape(ctx context.Context, b flow.Branch) error {
 	}
 	var starts [][]float64
 	for i := range 4 {
-		across := sphere.Unit(sphere.Tangent(b.Heading, e.field.Chain.Key("escape").Derive(uint64(i)).Direction(len(b.Heading))))
+		across := sphere.Across(b.Heading, e.field.Chain.Key("escape").Derive(uint64(i)).Direction(len(b.Heading)))
 		starts = append(starts, sphere.Nudge(b.Heading, 1e-3, across), sphere.Nudge(b.Heading, -1e-3, across))
 	}
 	neighbours, err := followAll(ctx, e.field, starts, 0)
-	if len(neighbours) > 0 && !slices.ContainsFunc(neighbours, func(b flow.Branch) bool { return b.Fate != flow.Escapes }) {
+	if all(neighbours, escapes) {
 		e.escape = b.Heading
 	}
 	return err

@@ -26,12 +26,17 @@ func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball
 		}
 	}
 	// On a rough field the search also climbs the errors, so its best start is timed afresh.
-	again, err := followAll(ctx, e.field.Refined(), best.Path[:1], ball)
-	if len(again) == 1 && again[0].Ending == flow.Arrives {
-		best = again[0]
+	if refined := e.field.Refined(); refined != e.field {
+		again, err := followAll(ctx, refined, best.Path[:1], ball)
+		if err != nil {
+			return err
+		}
+		if len(again) == 1 && arrives(again[0]) {
+			best = again[0]
+		}
 	}
 	e.time, e.slowest = float64(best.Time), best.Path[0]
-	return err
+	return nil
 }
 
 // slowestFirst times the flows from the starts. One that does not arrive joins the evidence.
@@ -39,7 +44,7 @@ func (e *evidence) slowestFirst(ctx context.Context, starts [][]float64, ball fl
 	branches, err := followAll(ctx, e.field, starts, ball)
 	var arrivals []flow.Branch
 	for _, b := range branches {
-		if b.Ending == flow.Arrives {
+		if arrives(b) {
 			arrivals = append(arrivals, b)
 		} else {
 			e.branches = append(e.branches, b)

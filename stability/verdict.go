@@ -39,7 +39,7 @@ func (e *evidence) judge(lambda float64) Result {
 		r.Reasons = []string{fmt.Sprintf("the flow along %s leaves for infinity, and so do those around it: the density does not fall that way", drift.FormatDirection(e.escape))}
 		return r
 	}
-	if e.all(func(b flow.Branch) bool { return b.Fate == flow.Arrives }) {
+	if all(e.branches, comesHome) {
 		e.judgeReturn(&r)
 	}
 	if e.doubts != nil {
@@ -62,7 +62,7 @@ func (e *evidence) doubtOnARay() *doubt {
 // stable is false once one limit is seen not to arrive, and nil if one could not be followed.
 func (e *evidence) stable() *bool {
 	switch {
-	case e.all(func(b flow.Branch) bool { return b.Ending == flow.Arrives }) && e.doubtOnARay() == nil:
+	case all(e.branches, arrives) && e.doubtOnARay() == nil:
 		return new(true)
 	case slices.ContainsFunc(e.branches, func(b flow.Branch) bool { return b.Ending == flow.Escapes || b.Ending == flow.Stalls }):
 		return new(false)

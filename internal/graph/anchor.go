@@ -54,13 +54,13 @@ func (a *Anchor) value(n *Node) *Node {
 // A Place is the anchor plus an offset.
 type Place struct {
 	anchor *Anchor
-	Offset *Node
+	offset *Node
 	value  func(*Node) *Node
 }
 
 // At returns the place at that offset.
 func (a *Anchor) At(offset *Node) *Place {
-	p := &Place{anchor: a, Offset: offset}
+	p := &Place{anchor: a, offset: offset}
 	var shift func(*Node) *Node // from the anchor to here
 	p.value = memoize(func(self func(*Node) *Node, n *Node) *Node {
 		switch {
@@ -118,6 +118,6 @@ func (p *Place) Rough(n *Node) *Node {
 
 // Move returns the place one step on, and the change in n over that step.
 func (p *Place) Move(step, n *Node) (end *Place, change *Node) {
-	end = p.anchor.At(p.Offset.Add(step))
+	end = p.anchor.At(p.offset.Add(step))
 	return end, increments(p.anchor.position, step, p.value, end.value)(n)
 }

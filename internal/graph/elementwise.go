@@ -87,8 +87,10 @@ func (n *Node) IfDefined(then, otherwise *Node) *Node {
 	if !n.partialDomain {
 		return then
 	}
-	return n.Abs().Plus(1).Select(then, otherwise)
+	return n.unlessNaN(then, otherwise)
 }
+
+func (n *Node) unlessNaN(then, otherwise *Node) *Node { return n.Abs().Plus(1).Select(then, otherwise) }
 
 // Larger returns the larger of n and m.
 func (n *Node) Larger(m *Node) *Node { return n.Sub(m).Select(n, m) }
@@ -118,10 +120,14 @@ func (n *Node) Pow(m *Node) *Node {
 	}
 	if m.IsConstant() { // a whole exponent allows a negative base
 		if exponents := m.Elements(); slices.ContainsFunc(exponents, (*Node).IsWhole) {
-			for i, exponent := range exponents {
-				exponents[i] = n.Repeat(max(n.Len, m.Len)).Gather(Span(i, i+max(n.Len/m.Len, 1))).Pow(exponent)
+			if m.Len == 1 {
+				return n.Pow(exponents[0])
 			}
-			return Join(exponents...)
+			bases, powers := n.Repeat(m.Len), make([]*Node, m.Len)
+			for i, exponent := range exponents {
+				powers[i] = bases.At(i).Pow(exponent)
+			}
+			return Join(powers...)
 		}
 	}
 	return m.Mul(n.Log()).Exp()

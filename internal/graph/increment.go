@@ -79,7 +79,8 @@ func (r increment) piecewise(condition, a, b *Node) *Node {
 	// A step from one piece to the other is a jump at the start, then a move
 	// along the new piece, unless that piece is undefined at the start.
 	cross := func(from, to, jump *Node) *Node {
-		return unlessNaN(jump.Add(r.change(to)), r.after(to).Sub(r.before(from)))
+		total := jump.Add(r.change(to))
+		return total.unlessNaN(total, r.after(to).Sub(r.before(from)))
 	}
 	jump, ends := r.before(a.Sub(b)), r.after(condition)
 	return r.before(condition).Select(
@@ -97,9 +98,7 @@ func (r increment) mixture(n *Node) *Node {
 	gentle := from.Logistic().Mul(step.Expm1()).Log1p()
 	total := midway.Select(r.change(n.Args[0]), r.change(n.Args[1])).Add(below(step, 1).Select(gentle, to.Softplus().Sub(from.Softplus())))
 	if n.canBeInfinite { // each term may be absent at one end
-		return unlessNaN(total, r.difference(n))
+		return total.unlessNaN(total, r.difference(n))
 	}
 	return total
 }
-
-func unlessNaN(n, otherwise *Node) *Node { return n.Abs().Plus(1).Select(n, otherwise) }

@@ -119,13 +119,6 @@ func factorize(self func(*Node) factored, n *Node) factored {
 	if !hasExponential {
 		return unfactored
 	}
-	// onBoth applies n's operation to the coefficients, and to the exponents.
-	onBoth := func() factored {
-		return factored{
-			n.rebuild(func(arg *Node) *Node { return self(arg).coefficient.Repeat(arg.Len) }),
-			n.rebuild(func(arg *Node) *Node { return self(arg).exponent.Repeat(arg.Len) }),
-		}
-	}
 	a, b := parts[0], parts[len(parts)-1]
 	switch n.Op {
 	case Neg, Abs:
@@ -144,7 +137,10 @@ func factorize(self func(*Node) factored, n *Node) factored {
 		condition := n.Args[0]
 		return factored{condition.Select(parts[1].coefficient, b.coefficient), condition.Select(parts[1].exponent, b.exponent)}
 	case Gather, Concat:
-		return onBoth()
+		return factored{
+			n.rebuild(func(arg *Node) *Node { return self(arg).coefficient.Repeat(arg.Len) }),
+			n.rebuild(func(arg *Node) *Node { return self(arg).exponent.Repeat(arg.Len) }),
+		}
 	case Scatter:
 		if n.Len == 1 && a.coefficient.signs&negative == 0 {
 			return factored{one, a.log().Repeat(n.Args[0].Len).Fold((*Node).LogAddExp)}

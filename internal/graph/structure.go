@@ -17,7 +17,8 @@ func Terms(n *Node, limit int) []*Node {
 		if ok || n.IsConstant() {
 			return terms
 		}
-		for _, term := range n.alternatives(rising) {
+		alternatives := n.alternatives(rising)
+		for _, term := range alternatives {
 			if inner := split(term, rising); inner != nil {
 				terms = append(terms, inner...)
 			} else {
@@ -25,7 +26,7 @@ func Terms(n *Node, limit int) []*Node {
 			}
 		}
 		for i, arg := range n.Args {
-			if slope := n.slopeSigns(i); n.alternatives(rising) == nil && !slope.canCancel() {
+			if slope := n.slopeSigns(i); alternatives == nil && !slope.canCancel() {
 				for _, term := range split(arg, rising == (slope&negative == 0)) {
 					terms = append(terms, n.rebuild(func(m *Node) *Node {
 						if m == arg {

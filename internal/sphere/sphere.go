@@ -31,6 +31,9 @@ func Tangent(at, v []float64) []float64 {
 	return floats.AddScaledTo(make([]float64, len(v)), v, -floats.Dot(at, v), at)
 }
 
+// Across returns the direction of that part.
+func Across(at, v []float64) []float64 { return Unit(Tangent(at, v)) }
+
 // Nudge returns the direction of at + size·v.
 func Nudge(at []float64, size float64, v []float64) []float64 {
 	return Unit(floats.AddScaledTo(make([]float64, len(v)), at, size, v))
