@@ -75,9 +75,11 @@ func TestSmallExponents(t *testing.T) {
 }
 
 func TestANarrowConeIsSeen(t *testing.T) {
-	got := analyze(t, typed("log_sum_exp(-x^2-y^2, -0.9999*(0.6*x+0.8*y)^2-50*(0.8*x-0.6*y)^2)"))
-	if len(got.Fluid.Singular) != 4 {
-		t.Errorf("got %v", got.Fluid.Singular)
+	for _, axis := range [][2]float64{{0.6, 0.8}, {0.28, 0.96}, {0.936, -0.352}} {
+		got := analyze(t, typed(fmt.Sprintf("log_sum_exp(-x^2-y^2, -0.9999*(%g*x+%g*y)^2-50*(%[2]g*x-%[1]g*y)^2)", axis[0], axis[1])))
+		if len(got.Fluid.Singular) != 4 {
+			t.Errorf("about %v: got %v", axis, got.Fluid.Singular)
+		}
 	}
 }
 
@@ -93,6 +95,15 @@ func TestASlowSideSetsTheExponent(t *testing.T) {
 	if got.Ergodicity != stability.Subgeometric || got.Beta != 0.5 || got.Fluid.Beta != 0 || *got.Fluid.Stable || got.Slowest[0] != 1 {
 		t.Errorf("got %+v", got)
 	}
+}
+
+// squares is +a0^2+a1^2+… in that many parameters.
+func squares(count int) string {
+	var sum strings.Builder
+	for i := range count {
+		fmt.Fprintf(&sum, "+a%d^2", i)
+	}
+	return sum.String()
 }
 
 func TestInconclusiveSaysWhy(t *testing.T) {
@@ -112,6 +123,11 @@ func TestInconclusiveSaysWhy(t *testing.T) {
 		{typed("log(exp(-x^2-y^2) + (abs(y-0.3*x) < 1)/(1+x^2))"), "strip"},
 		{typed("-(x^2+y^2)*(1-1/cosh(y-0.37*x))"), "strip"},
 		{typed("x-exp(exp(x-2000))"), "not seen to carry"},
+		{typed("x-exp(x-5e14)"), "not seen to carry"},
+		{typed("-x^2+exp(exp(x-2000))"), "rises again"},
+		{typed("log(-log(abs(x-0.3)/(1+abs(x-0.3))))-x^2"), "density grows without bound at (0.3)"},
+		{typed("-0.1*log(100*(x+y-1)^4+(x-y)^2)-x^2-y^2"), "density grows without bound at (0.5, 0.5)"},
+		{typed("-sqrt(1+x^2+y^2" + squares(60) + ")-log(1+(x+2*y)^8*(2*x-y)^2)"), "thin ridge"},
 		{typed("x-sqrt(1+x^2+y^2)"), "cannot be followed"},
 		{typed("log(1-x^2)"), "no tail"},
 		{typed("-exp(exp(x))-x^2"), "cannot be read"},
@@ -140,6 +156,7 @@ func TestVerdictsDoNotDependOnCoordinates(t *testing.T) {
 		"-U^2/2 - (1 + V^2)^0.25":                       stability.Inconclusive, // two time scales
 		"log_sum_exp(-U^2 - V^2, -(V - U^2)^2 - U^2/9)": stability.Inconclusive, // a banana that no flow sees
 		"-sqrt(1 + U^2 + V^2) - log(1 + U^8*V^2)":       stability.Inconclusive, // a ridge of zero angle
+		"-0.02*log(abs(U)^3 + 9*V^2) - U^2 - V^2":       stability.Inconclusive, // an uneven pole
 		"-0.3*log(U^2 + V^2) - U^2 - V^2":               stability.Inconclusive, // a pole
 	} {
 		t.Run(template, func(t *testing.T) {

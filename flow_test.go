@@ -66,6 +66,7 @@ func TestRandomLimits(t *testing.T) {
 		"heavier":      {example("weibull-mixture", "alpha", "0.2", "delta", "0.15"), arcsine},
 		"nearly alike": {example("weibull-mixture", "alpha", "0.2", "a", "1.02"), arcsine},
 		"heavy steps":  {under(sampler.Settings{Proposal: "student-t", DF: 2.5}, example("weibull-mixture", "alpha", "0.2")), arcsine},
+		"shifted":      {typed("log_mix(0.2, -(16*(x-30)^2+y^2)^0.35, -((x-30)^2+16*y^2)^0.35)"), arcsine},
 		"nearly flat":  {example("weibull-mixture", "alpha", "0.2", "delta", "0.48"), arcsine},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -12,11 +12,12 @@ import (
 	"github.com/fluidlim/fluidlim/model"
 )
 
-// The ladder of radii. It normally stops at usualTop, earlier where the
+// The ladder of radii. It normally stops at UsualTop, earlier where the
 // arithmetic gives out, and at its end where exponents are slow to settle.
 var radii = []float64{1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e9, 1e11, 1e14, 1e20, 1e30, 1e50, 1e75, 1e100, 1e200, 1e300}
 
-const usualTop = 1e100
+// UsualTop is the radius at which a ladder normally stops.
+const UsualTop = 1e100
 
 // A Rung is the mean step at one radius along a ray.
 type Rung struct {

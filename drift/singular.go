@@ -114,17 +114,13 @@ func (f *Field) jumpsBetween(a, b Velocity, budget *int) ([][]float64, error) {
 	if err != nil || bend(a, middle, b) <= f.Threshold/2 {
 		return nil, err
 	}
-	var jumps [][]float64
-	for _, half := range [][2]Velocity{{a, middle}, {middle, b}} {
-		if half[0].Difference(half[1]) > f.Threshold {
-			found, err := f.jumpsBetween(half[0], half[1], budget)
-			if err != nil {
-				return nil, err
-			}
-			jumps = append(jumps, found...)
-		}
+	// Both halves: in one whose ends agree, a smooth turn may have undone a jump.
+	first, err := f.jumpsBetween(a, middle, budget)
+	if err != nil {
+		return nil, err
 	}
-	return jumps, nil
+	second, err := f.jumpsBetween(middle, b, budget)
+	return append(first, second...), err
 }
 
 // bend is how far the middle reading lies from the mean of the outer two.

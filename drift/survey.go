@@ -20,7 +20,7 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	directions := genericDirections(c)
 
 	var err error
-	if f.Radius, err = f.reach(ctx, directions, usualTop); err != nil {
+	if f.Radius, err = f.reach(ctx, directions, UsualTop); err != nil {
 		return nil, err
 	}
 	if f.Radius == 0 {
@@ -30,7 +30,7 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	if f.Decays, err = f.DecaysAlong(ctx, directions); err != nil {
 		return nil, err
 	}
-	if f.Radius == usualTop && slices.ContainsFunc(f.Decays, slowToSettle) {
+	if f.Radius == UsualTop && slices.ContainsFunc(f.Decays, slowToSettle) {
 		if f.Radius, err = f.reach(ctx, directions, slices.Max(radii)); err != nil {
 			return nil, err
 		}
@@ -163,7 +163,7 @@ func (f *Field) findLimitingChain() {
 	switch {
 	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
 		factor, power = 1/extreme/steepest, 2
-	case f.Beta == 0 && step.Symmetric() && steepens && gentlest < extreme && f.Radius >= usualTop:
+	case f.Beta == 0 && step.Symmetric() && steepens && gentlest < extreme && f.Radius >= UsualTop:
 		factor, power = extreme/gentlest, 1
 		f.BetaError = 0
 	default:

@@ -40,7 +40,12 @@ func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drif
 		speed = max(speed, math.Exp(exit.LogSpeed))
 	}
 	// A burst covers speed·(separation·step/parting)²·r^β, which must be a small part of r.
-	radius := min(math.Pow(1e4*speed*math.Pow(separation*step/parting, 2), 1/(1-field.Beta)), field.Radius)
+	// The layer must also dwarf any shift of the target, and the rounding of the start.
+	layers := 1e4 * speed * math.Pow(separation*step/parting, 2)
+	if field.Beta > 0 {
+		layers = max(layers, 1e10*step*step/parting)
+	}
+	radius := min(math.Pow(layers, 1/(1-field.Beta)), field.Radius)
 	radius = max(radius, 1e6*slices.Max(scale.Sizes()))
 	parting *= math.Pow(radius, -field.Beta)
 	if field.Beta > 0 && !math.IsInf(variance, 1) {

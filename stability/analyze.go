@@ -115,6 +115,7 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	if e.doubts != nil {
 		return nil
 	}
+	e.inspectBeyondLadder()
 	if err := e.inspectCreases(ctx); err != nil {
 		return err
 	}

@@ -62,7 +62,8 @@ func (e *evidence) inspectTerms(ctx context.Context) ([][]float64, error) {
 // whether the chain can move there, and whether the density stands above that of the rays around.
 func (e *evidence) inspectCreases(ctx context.Context) error {
 	c, starts := e.field.Chain, surveyed(e.field)
-	creases, step := c.Model.Creases(e.affordable(48)), slices.Min(c.Sampler.Scale().Sizes())
+	// Each named parameter brings squares and sums of its own.
+	creases, step := c.Model.Creases(e.affordable(48+3*min(c.Dim(), 100))), slices.Min(c.Sampler.Scale().Sizes())
 	starts = [][]float64{starts[0], starts[len(starts)/2]}
 	doubts, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) (*doubt, error) {
 		start := model.NewPoint(sphere.Scaled(e.field.Radius, starts[i%len(starts)])...)
@@ -108,8 +109,13 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 		if !found {
 			return f, nil
 		}
+		// A pole that grows like a logarithm, and a sharp cusp, differ only very near.
+		distances := [4]float64{1e-6, 1e-9, 1e-12, 0}
+		if nearer, found := hazards[i/len(starts)].Find(root, 1e-250*step, 0); found {
+			root, distances = nearer, [4]float64{1e-60, 1e-120, 1e-240, 0}
+		}
 		for _, side := range []float64{step, -step} {
-			density, gradient := approach(c.Model, root, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
+			density, gradient := approach(c.Model, root, distances, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
 			if density {
 				f.pole = root.Float64s()
 			} else if gradient && !c.Sampler.Symmetric() {
@@ -138,10 +144,10 @@ func formatPlace(x []float64) string {
 }
 
 // approach reports whether log π, and the log of its gradient, keep rising on
-// the way to a point. Near a power of the distance they rise evenly in its logarithm.
-func approach(m *model.Model, point model.Point, from []float64) (density, gradient bool) {
+// the way to a point. Near a pole they rise no less from each distance to the next.
+func approach(m *model.Model, point model.Point, distances [4]float64, from []float64) (density, gradient bool) {
 	var densities, gradients [4]float64
-	for i, distance := range []float64{1e-6, 1e-9, 1e-12, 0} {
+	for i, distance := range distances {
 		value, slope := m.LogDensity(point.Plus(sphere.Scaled(distance, from)))
 		if distance > 0 && (math.IsNaN(value) || math.IsInf(value, -1)) {
 			return false, false

@@ -1,12 +1,14 @@
 package stability
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/fluidlim/fluidlim/drift"
 	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/model"
 )
 
 // inspectRays fits the power law along part of the scan's grid, and looks for
@@ -60,6 +62,28 @@ func (e *evidence) inspectBranches(ctx context.Context) error {
 	return nil
 }
 
+// changeBeyondLadder is the sign of the change in log π along a ray, from the top
+// of a ladder that was cut short to where it would have ended. The term that cut
+// it may take over, and its sign is known even where its size is not.
+func (e *evidence) changeBeyondLadder(direction []float64) int {
+	if e.field.Radius >= drift.UsualTop {
+		return 0
+	}
+	depth := func(radius float64) float64 {
+		return e.field.Chain.Model.Depth(model.NewPoint(sphere.Scaled(radius, direction)...))
+	}
+	return cmp.Compare(depth(e.field.Radius), depth(drift.UsualTop))
+}
+
+// inspectBeyondLadder notes a density that rises again past a short ladder.
+func (e *evidence) inspectBeyondLadder() {
+	for _, direction := range slices.Concat(surveyed(e.field), axes(e.field.Chain.Dim(), 100)) {
+		if e.changeBeyondLadder(direction) > 0 {
+			e.doubt(direction, "along %s the density rises again past radius %g, where the drift cannot be read", drift.FormatDirection(direction), e.field.Radius)
+		}
+	}
+}
+
 // noteSingular adds a jump that a flow met. In two dimensions the scan has usually found it.
 func (e *evidence) noteSingular(direction []float64) {
 	if len(direction) == 2 || len(e.singular) < 16 {
@@ -69,8 +93,7 @@ func (e *evidence) noteSingular(direction []float64) {
 
 // testEscape sees whether starts around an outward ray leave too. A ray that repels proves nothing.
 func (e *evidence) testEscape(ctx context.Context, b flow.Branch) error {
-	const leastRadius = 1e6 // a ladder stops below that because some term is about to take over
-	if e.escape != nil || e.field.Obstacle != "" || e.field.Radius < leastRadius || !b.Decays[len(b.Decays)-1].OutrunsNoise() {
+	if e.escape != nil || e.field.Obstacle != "" || !b.Decays[len(b.Decays)-1].OutrunsNoise() || e.changeBeyondLadder(b.Heading) < 0 {
 		return nil
 	}
 	var starts [][]float64

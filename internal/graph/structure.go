@@ -105,11 +105,30 @@ func Creases(n *Node) []*Node {
 // vanishing returns the distinct nodes that choose picks within n, and that can be zero.
 func vanishing(n *Node, choose func(*Node) *Node) []*Node {
 	var chosen []*Node
-	seen := map[*Node]bool{}
+	seen, level := map[*Node]bool{}, memoize(levelled)
 	for _, m := range Order(n) {
-		if c := choose(m); c != nil && c.variable && c.CanVanish() && !seen[c] {
-			chosen, seen[c] = append(chosen, c), true
+		if c := choose(m); c != nil && c.variable && c.CanVanish() && !seen[level(c)] {
+			chosen, seen[level(c)] = append(chosen, level(c)), true
 		}
 	}
 	return chosen
+}
+
+// levelled has the zeros of n, with each term that cannot be negative made a
+// plain square. Newton's method stalls on 100u⁴ + v², and not on u² + v².
+func levelled(self func(*Node) *Node, n *Node) *Node {
+	if n.IsConstant() || n.signs&negative != 0 {
+		return n
+	}
+	switch u, v := n.Args[0], n.Args[len(n.Args)-1]; {
+	case n.Op == Abs, n.Op == Mul && u == v && u.signs&negative != 0:
+		return u.Square()
+	case u.signs&negative != 0:
+		return n
+	case n.Op == Mul && (u.Op == Const || self(u) == self(v)), n.Op == Sqrt, n.Op == Pow && n.Rat.Sign() > 0:
+		return self(v)
+	case n.Op == Add, n.Op == Mul, n.Op == Scatter:
+		return n.rebuild(self)
+	}
+	return n
 }
