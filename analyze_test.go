@@ -157,6 +157,7 @@ func TestVerdictsDoNotDependOnCoordinates(t *testing.T) {
 		"log_sum_exp(-U^2 - V^2, -(V - U^2)^2 - U^2/9)": stability.Inconclusive, // a banana that no flow sees
 		"-sqrt(1 + U^2 + V^2) - log(1 + U^8*V^2)":       stability.Inconclusive, // a ridge of zero angle
 		"-0.02*log(abs(U)^3 + 9*V^2) - U^2 - V^2":       stability.Inconclusive, // an uneven pole
+		"-0.1*log(U^2 + 1.999*U*V + V^2) - U^2 - V^2":   stability.Inconclusive, // an elongated pole
 		"-0.3*log(U^2 + V^2) - U^2 - V^2":               stability.Inconclusive, // a pole
 	} {
 		t.Run(template, func(t *testing.T) {

@@ -1,10 +1,7 @@
 package model
 
 import (
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 )
@@ -26,11 +23,6 @@ func (m *Model) Terms(limit int) []*Model {
 		terms = append(terms, newModel(m.parameters, m.position, term))
 	}
 	return terms
-}
-
-// A ZeroSet is where some expression within the formula vanishes.
-type ZeroSet struct {
-	tape *graph.Tape // the expression, and the step of Newton's method
 }
 
 // Hazards returns up to limit sets on which the log density or its gradient may
@@ -55,42 +47,4 @@ func (m *Model) zeroSets(arrays []*graph.Node, limit int) []ZeroSet {
 		}
 	}
 	return sets
-}
-
-// Find looks for a point of the set by Newton's method, to within tolerance.
-// It gives up on one that would lie nearer the origin than inner.
-func (z ZeroSet) Find(start Point, tolerance, inner float64) (root Point, found bool) {
-	type guess struct {
-		at      Point
-		logSize float64 // of the expression
-		step    []float64
-	}
-	try := func(at Point) guess {
-		outputs := z.tape.Evaluate(at.Input, -5000)
-		mantissa, exponent := outputs[0][0].Parts()
-		return guess{at, math.Log2(math.Abs(mantissa)) + exponent, rounded(outputs[1])}
-	}
-	best := try(start)
-	for range 60 {
-		length := floats.Norm(best.step, 2)
-		if floats.Norm(best.at.rounded, 2) < inner {
-			break
-		}
-		if math.IsInf(best.logSize, -1) || length <= tolerance {
-			return best.at, true
-		}
-		// A root of multiplicity k is k Newton steps away, and a cusp less than one.
-		from := best
-		for _, multiple := range []float64{1, 2, 4, 0.5, 0.125} {
-			if length < MaxCoordinate && best.logSize > from.logSize-20 {
-				if next := try(from.at.Plus(floats.ScaleTo(make([]float64, start.Dim()), multiple, from.step))); next.logSize < best.logSize {
-					best = next
-				}
-			}
-		}
-		if !(best.logSize < from.logSize-0.02) {
-			break
-		}
-	}
-	return Point{}, false
 }

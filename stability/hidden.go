@@ -105,13 +105,17 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 	type finding struct{ pole, cusp []float64 }
 	findings, err := parallel.Map(ctx, c.Options.Threads, len(hazards)*len(starts), func(i int) (f finding, _ error) {
 		start := model.NewPoint(starts[i%len(starts)]...)
-		root, found := hazards[i/len(starts)].Find(start, 1e-16*step, 0)
+		hazard := hazards[i/len(starts)]
+		root, found := hazard.Find(start, 1e-16*step, 0)
+		if !found {
+			root, found = hazard.Find(hazard.Descend(hazard.Descend(start)), 1e-16*step, 0)
+		}
 		if !found {
 			return f, nil
 		}
 		// A pole that grows like a logarithm, and a sharp cusp, differ only very near.
 		distances := [4]float64{1e-6, 1e-9, 1e-12, 0}
-		if nearer, found := hazards[i/len(starts)].Find(root, 1e-250*step, 0); found {
+		if nearer, found := hazard.Find(root, 1e-250*step, 0); found {
 			root, distances = nearer, [4]float64{1e-60, 1e-120, 1e-240, 0}
 		}
 		for _, side := range []float64{step, -step} {
