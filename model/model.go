@@ -36,15 +36,16 @@ type Model struct {
 	parameters []string
 	position   *graph.Node
 	logDensity *graph.Node
+	fromStan   bool
 
 	alone, withGradient func() *graph.Tape // log π in exact arithmetic
 }
 
 func newModel(parameters []string, position, logDensity *graph.Node) *Model {
 	return &Model{
-		parameters, position, logDensity,
-		sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity) }),
-		sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity, graph.Gradient(logDensity, position)) }),
+		parameters: parameters, position: position, logDensity: logDensity,
+		alone:        sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity) }),
+		withGradient: sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity, graph.Gradient(logDensity, position)) }),
 	}
 }
 
@@ -53,6 +54,9 @@ func (m *Model) Parameters() []string { return slices.Clone(m.parameters) }
 
 // Dim is the number of coordinates.
 func (m *Model) Dim() int { return len(m.parameters) }
+
+// FromStan reports whether the model is the target of a Stan program.
+func (m *Model) FromStan() bool { return m.fromStan }
 
 // Graph returns log π and the input that it depends on, for the packages of this module.
 func (m *Model) Graph() (logDensity, position *graph.Node) { return m.logDensity, m.position }

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fluidlim/fluidlim"
-	"github.com/fluidlim/fluidlim/catalog"
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/table"
@@ -26,11 +23,9 @@ type job struct {
 	*cobra.Command
 	problem  fluidlim.Problem
 	settings fluidlim.Settings
-	title    string // of the model
 	json     bool
 
-	formula           model.Formula
-	set               []string
+	modelFlags
 	scale, covariance string
 	progress          *progress
 }
@@ -46,6 +41,7 @@ func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
 	cmd.ValidArgsFunction = completeExamples
 	cmd.SetFlagErrorFunc(suggestFlag)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		defer j.closeModel()
 		if err := j.load(args); err != nil {
 			return err
 		}
@@ -61,10 +57,7 @@ func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
 func (j *job) withSharedFlags() *cobra.Command {
 	flags := j.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&j.formula.LogPDF, "logpdf", "", "the log density, as a `formula` in Stan's syntax")
-	flags.StringVar(&j.formula.PDF, "pdf", "", "the density, as a `formula`; it is carried into log space")
-	flags.StringArrayVar(&j.set, "set", nil, "bind a constant, as `name=value`; may be repeated")
-	flags.Var(&count[int]{&j.formula.Dim}, "dim", "make x a vector of this size")
+	j.addModelFlags()
 	flags.StringVar(&j.problem.Sampler.Name, "sampler", "rwm", "rwm or mala")
 	flags.StringVar(&j.scale, "scale", "1", "the step size: one `number`, or one for each coordinate")
 	flags.StringVar(&j.covariance, "cov", "", "a `file` with the proposal's covariance matrix")
@@ -99,9 +92,6 @@ func (j *job) load(args []string) (err error) {
 		return err
 	}
 	names := j.problem.Model.Parameters()
-	if slices.Contains(names, "e") {
-		fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note: e is read as a parameter; for the constant, write exp(…) or e()")
-	}
 	for field := range strings.SplitSeq(j.scale, ",") {
 		size, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
 		if err != nil {
@@ -121,48 +111,6 @@ func (j *job) load(args []string) (err error) {
 		return fault.Inputf("--cov %s: %w", j.covariance, err)
 	}
 	return nil
-}
-
-func (j *job) loadModel(args []string) (*model.Model, error) {
-	j.formula.Set = map[string]string{}
-	for _, binding := range j.set {
-		name, value, ok := strings.Cut(binding, "=")
-		name = strings.TrimSpace(name)
-		if _, repeated := j.formula.Set[name]; !ok || repeated || strings.Contains(value, ",") && strings.Contains(value, "=") {
-			return nil, fault.Inputf("--set takes one name=value, once for each name, not %.60q", binding)
-		}
-		j.formula.Set[name] = value
-	}
-	typed := j.Flags().Changed("logpdf") || j.Flags().Changed("pdf")
-	switch {
-	case len(args) == 0 && !typed:
-		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf or --pdf")
-	case len(args) == 0:
-		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
-		return j.formula.Compile()
-	case typed:
-		return nil, fault.Inputf("give the example %.40q or a formula, not both; a formula with spaces needs quotes", args[0])
-	case j.formula.Dim != 0:
-		return nil, fault.Inputf("--dim goes with a formula: an example has its own dimension")
-	case strings.HasSuffix(args[0], ".stan"):
-		return nil, fault.Inputf("Stan programs are not supported: give the log density as a formula, with --logpdf")
-	case strings.ContainsAny(args[0], "^(*"):
-		return nil, fault.Inputf("a formula goes after --logpdf or --pdf")
-	}
-	j.title = strings.Join(append([]string{args[0]}, j.set...), " ")
-	return catalog.Model(args[0], j.formula.Set)
-}
-
-// point reads a flag's point.
-func (j *job) point(flag string) (model.Point, error) {
-	p, err := model.ParsePoint(j.Flag(flag).Value.String())
-	if err == nil {
-		err = j.problem.Model.Check(p)
-	}
-	if err != nil {
-		return p, fmt.Errorf("--%s: %w", flag, err)
-	}
-	return p, nil
 }
 
 // show prints a result. Its text opens with what was asked, so that a mistyped parameter shows.

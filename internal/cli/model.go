@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluidlim/fluidlim/catalog"
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// modelFlags say which model a job works on.
+type modelFlags struct {
+	title   string
+	formula model.Formula
+	set     []string
+	release func() // stops what the model has started
+}
+
+func (j *job) addModelFlags() {
+	flags := j.Flags()
+	flags.StringVar(&j.formula.LogPDF, "logpdf", "", "the log density, as a `formula` in Stan's syntax")
+	flags.StringVar(&j.formula.PDF, "pdf", "", "the density, as a `formula`; it is carried into log space")
+	flags.StringArrayVar(&j.set, "set", nil, "bind a constant, as `name=value`; may be repeated")
+	flags.Var(&count[int]{&j.formula.Dim}, "dim", "make x a vector of this size")
+}
+
+func (j *job) closeModel() {
+	if j.release != nil {
+		j.release()
+	}
+}
+
+func (j *job) loadModel(args []string) (*model.Model, error) {
+	j.formula.Set = map[string]string{}
+	for _, binding := range j.set {
+		name, value, ok := strings.Cut(binding, "=")
+		name = strings.TrimSpace(name)
+		if _, repeated := j.formula.Set[name]; !ok || repeated || strings.Contains(value, ",") && strings.Contains(value, "=") {
+			return nil, fault.Inputf("--set takes one name=value, once for each name, not %.60q", binding)
+		}
+		j.formula.Set[name] = value
+	}
+	typed := j.Flags().Changed("logpdf") || j.Flags().Changed("pdf")
+	switch {
+	case len(args) == 0 && !typed:
+		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf or --pdf")
+	case len(args) == 0:
+		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
+		m, err := j.formula.Compile()
+		if err == nil && slices.Contains(m.Parameters(), "e") {
+			fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note: e is read as a parameter; for the constant, write exp(…) or e()")
+		}
+		return m, err
+	case typed:
+		return nil, fault.Inputf("give the example %.40q or a formula, not both; a formula with spaces needs quotes", args[0])
+	case j.formula.Dim != 0:
+		return nil, fault.Inputf("--dim goes with a formula: an example has its own dimension")
+	case strings.HasSuffix(args[0], ".stan"):
+		return nil, fault.Inputf("Stan programs are not supported: give the log density as a formula, with --logpdf")
+	case strings.ContainsAny(args[0], "^(*"):
+		return nil, fault.Inputf("a formula goes after --logpdf or --pdf")
+	}
+	j.title = strings.Join(append([]string{args[0]}, j.set...), " ")
+	return catalog.Model(args[0], j.formula.Set)
+}
+
+// point reads a flag's point.
+func (j *job) point(flag string) (model.Point, error) {
+	p, err := model.ParsePoint(j.Flag(flag).Value.String())
+	if err == nil {
+		err = j.problem.Model.Check(p)
+	}
+	if err != nil {
+		return p, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return p, nil
+}
