@@ -64,24 +64,44 @@ const accurateBits = 44
 // Evaluate returns the outputs, raising the precision until each is accurate or
 // has an error below 2^floor. If the highest precision is not enough, as for a
 // difference that is exactly 0, it returns the best that it has.
+//
+// No precision mends a black box. Each is called once, the precision rises only
+// for the arithmetic around it, and its error shows in that of the outputs.
 func (t *Tape) Evaluate(input func(*Node) []wide.Number, floor float64) [][]wide.Number {
 	var outputs [][]wide.Number
-	for _, p := range wide.Ladder {
-		outputs = pick(t.run(p, input), t.outputs)
-		settled := true
-		for _, output := range outputs {
-			for _, x := range output {
-				settled = settled && (x.Accurate(accurateBits, floor) || x.OutOfRange())
+	var p wide.Precision
+	bare, withErrors := map[*Node][]wide.Number{}, map[*Node][]wide.Number{}
+	for rung := range wide.Ladder {
+		p = wide.Ladder[rung]
+		outputs = t.run(p, input, func(n *Node, argument []wide.Number) []wide.Number {
+			if bare[n] == nil && (settled(BelowFloat64, argument) || rung == len(wide.Ladder)-1) {
+				bare[n], withErrors[n] = n.exactCall(argument)
 			}
-		}
-		if settled {
+			return bare[n]
+		})
+		if outputs != nil && settled(floor, outputs...) {
 			break
 		}
 	}
-	return outputs
+	if len(withErrors) == 0 {
+		return outputs
+	}
+	return t.run(p, input, func(n *Node, _ []wide.Number) []wide.Number { return withErrors[n] })
 }
 
-func (t *Tape) run(p wide.Precision, input func(*Node) []wide.Number) [][]wide.Number {
+func settled(floor float64, arrays ...[]wide.Number) bool {
+	for _, array := range arrays {
+		for _, x := range array {
+			if !x.Accurate(accurateBits, floor) && !x.OutOfRange() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// run returns the outputs at one precision, or nil if call does.
+func (t *Tape) run(p wide.Precision, input func(*Node) []wide.Number, call func(n *Node, argument []wide.Number) []wide.Number) [][]wide.Number {
 	values := make([][]wide.Number, len(t.order))
 	if constants, ok := t.constants.Load(p); ok {
 		copy(values, constants.([][]wide.Number))
@@ -96,11 +116,15 @@ func (t *Tape) run(p wide.Precision, input func(*Node) []wide.Number) [][]wide.N
 	for i, n := range t.order {
 		if n.Op == Input {
 			values[i] = input(n)
+		} else if n.Op == Call {
+			if values[i] = call(n, values[t.args[i][0]]); values[i] == nil {
+				return nil
+			}
 		} else if values[i] == nil {
 			values[i] = evaluate(p, n, pick(values, t.args[i]))
 		}
 	}
-	return values
+	return pick(values, t.outputs)
 }
 
 var (

@@ -109,6 +109,10 @@ func Gradient(output, input *Node) *Node {
 				share = weight.Gather(n.Index)
 			case n.Op == Concat:
 				share = weight.Gather(Span(offset-arg.Len, offset))
+			case n.Op == Call && (own.branch || own.term):
+				share = n.pullBack(weight, (*Node).timesUnlessZero)
+			case n.Op == Call:
+				share = n.pullBack(weight, (*Node).Mul)
 			case n.Op == Select && i == 1:
 				share = n.Args[0].Select(weight, n.Number(0))
 			case n.Op == Select:

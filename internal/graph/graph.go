@@ -8,6 +8,7 @@
 package graph
 
 import (
+	"context"
 	"encoding/binary"
 	"hash/fnv"
 	"math"
@@ -29,6 +30,8 @@ const (
 	Scatter    // result[Index[i]] += arg[i]
 	ScatterMax // the same with the maximum
 	Concat
+
+	Call // a black box: see [Function]
 
 	Add
 	Neg
@@ -62,10 +65,17 @@ type Graph struct {
 	mutex    sync.Mutex
 	nodes    map[identity]*Node
 	elements int
+
+	functions int
+	failed    context.Context // ends when a callback fails
+	fail      context.CancelCauseFunc
 }
 
 // New returns an empty graph.
-func New() *Graph { return &Graph{nodes: map[identity]*Node{}} }
+func New() *Graph {
+	failed, fail := context.WithCancelCause(context.Background())
+	return &Graph{nodes: map[identity]*Node{}, failed: failed, fail: fail}
+}
 
 // Size is the total length of the nodes built so far.
 func (g *Graph) Size() int {
@@ -83,7 +93,9 @@ type Node struct {
 	Rat    *big.Rat  // of a finite Const, or the exponent of a Pow
 	Values []float64 // of Data; the rounded value of a Const or Pi
 	Index  []int     // of a Gather or a Scatter
-	Name   string    // of an Input
+	Name   string    // of an Input or a Call
+
+	Function *Function // of a Call
 
 	graph *Graph
 	hash  uint64 // of the structure, so that no result depends on the order of building
@@ -93,7 +105,7 @@ type Node struct {
 // Graph returns the graph that holds n.
 func (n *Node) Graph() *Graph { return n.graph }
 
-// IsConstant reports whether n depends on no Input.
+// IsConstant reports whether n depends on no Input and no Call.
 func (n *Node) IsConstant() bool { return !n.variable }
 
 // identity tells nodes apart: up to three arguments by pointer, and the rest as bytes.
@@ -231,6 +243,8 @@ func (n *Node) rebuild(image func(*Node) *Node) *Node {
 		return args[0].scatter(n.Op, n.Index, n.Len)
 	case Concat:
 		return Join(args...)
+	case Call:
+		return n.Function.Call(args[0].Repeat(n.Args[0].Len))
 	case Pow:
 		return args[0].power(n.Rat)
 	}

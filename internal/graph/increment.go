@@ -28,6 +28,8 @@ func (r increment) of(n *Node) *Node {
 		return r.piecewise(u, u, u.Neg())
 	case LogAddExp:
 		return r.mixture(n)
+	case Call: // it does cancel, and its rounding error says by how much
+		return r.difference(n)
 	}
 
 	du := r.change(u)

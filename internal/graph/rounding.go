@@ -46,6 +46,8 @@ func roundingErrors(underflow bool) func(*Node) *Node {
 			return self(n.Args[0]).Add(n.Args[0].Abs()).Scatter(n.Index, n.Len)
 		case Select:
 			return n.Args[0].Select(self(n.Args[1]), self(n.Args[2]))
+		case Call:
+			return n.callError(self(n.Args[0]))
 		case Neg, Abs:
 			return self(n.Args[0])
 		}

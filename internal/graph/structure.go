@@ -61,6 +61,8 @@ func (n *Node) slopeSigns(i int) signs {
 	switch n.Op {
 	case Gather, Scatter, Concat, Log, Log1p:
 		return positive
+	case Call:
+		return anySign
 	case Select:
 		if i == 0 {
 			return anySign

@@ -13,6 +13,8 @@ func traitsOf(n *Node) traits {
 	switch n.Op {
 	case Const:
 		t.canBeInfinite = n.Rat == nil
+	case Call:
+		t.variable, t.canBeInfinite, t.partialDomain = true, true, true
 	case Log:
 		t.canBeInfinite, t.partialDomain = n.Args[0].CanVanish(), n.Args[0].signs&negative != 0
 	case Sqrt, Pow, Log1p:

@@ -106,6 +106,8 @@ func widenOperation(n *Node, widen func(*Node) extended) extended {
 		return choose(x.exponentAbove(100, x.mantissa), x.log(), x.nearIdentity(Log1p))
 	case Sin, Atan:
 		return x.nearIdentity(n.Op)
+	case Call:
+		return extend(n.Function.Call(x.narrow()))
 	case Cos:
 		return extend(Apply(Cos, x.narrow()))
 	case LogAddExp:

@@ -18,6 +18,8 @@ type boundLoop struct {
 	calls  kernel.Calls
 	moves  []move
 	feeds  []feed
+
+	callbacks []callback
 }
 
 // A move points an operand at its row before each pass.
@@ -69,6 +71,12 @@ func (p *Program) Bind(set *kernel.Set, lanes int, input func(*graph.Node) []flo
 	for _, l := range p.loops {
 		bound := boundLoop{length: l.length}
 		for call, in := range l.instructions {
+			if in.call != nil {
+				bound.callbacks = append(bound.callbacks, callback{
+					function: in.call.Function, lanes: lanes, argument: memory(in.operands[0].value), results: memory(in.operands[1].value),
+				})
+				continue
+			}
 			rows := make([][]float64, len(in.operands))
 			for i, o := range in.operands {
 				first := rowOf(o.index, 0)
@@ -103,6 +111,9 @@ func (p *Program) Bind(set *kernel.Set, lanes int, input func(*graph.Node) []flo
 func (m *Machine) Run() {
 	for k := range m.loops {
 		l := &m.loops[k]
+		for i := range l.callbacks {
+			l.callbacks[i].run()
+		}
 		for pass := range l.length {
 			for i := range l.moves {
 				o := &l.moves[i]

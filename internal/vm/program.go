@@ -31,6 +31,7 @@ type loop struct {
 // An instruction's last operand is its result.
 type instruction struct {
 	op       kernel.Op
+	call     *graph.Node // in place of op
 	operands []operand
 }
 
@@ -98,14 +99,20 @@ func (c *compiler) translate(n *graph.Node) operand {
 	switch {
 	case n.Op == graph.Gather:
 		source := c.operand(n.Args[0])
-		if source.index != nil { // a repeated element of an array
-			return operand{source.value, slices.Repeat(source.index, n.Len)}
+		if source.index != nil { // of some rows of an array
+			index := make([]int, n.Len)
+			for i, row := range n.Index {
+				index[i] = source.index[row]
+			}
+			return operand{source.value, index}
 		}
 		return operand{source.value, n.Index}
 	case n.IsConstant():
 		return operand{value: &value{length: n.Len, constant: c.constants.of(n)}}
 	case n.Op == graph.Input:
 		return operand{value: &value{length: n.Len, input: n}}
+	case n.Op == graph.Call:
+		return c.call(n)
 	case n.Op == graph.Concat:
 		joined, offset := &value{length: n.Len, whole: true}, 0
 		for _, part := range n.Args {
@@ -167,32 +174,39 @@ func earliest(length int, inputs []operand) int {
 
 // schedule appends an instruction to the first loop, from the given stage on, that can run it.
 func (c *compiler) schedule(op kernel.Op, length, stage int, inputs []operand, result operand) *loop {
-	key := [2]int{max(stage, earliest(length, inputs)), length}
-	if c.loops[key] == nil {
-		c.loops[key] = &loop{stage: key[0], length: length}
-	}
-	l := c.loops[key]
+	l := c.loop(max(stage, earliest(length, inputs)), length)
 	for _, in := range inputs {
 		if !in.streams(length) || in.value.loop != l {
 			in.value.whole = true
 		}
 	}
-	l.instructions = append(l.instructions, instruction{op, append(slices.Clip(inputs), result)})
+	l.instructions = append(l.instructions, instruction{op: op, operands: append(slices.Clip(inputs), result)})
 	return l
+}
+
+func (c *compiler) loop(stage, length int) *loop {
+	key := [2]int{stage, length}
+	if c.loops[key] == nil {
+		c.loops[key] = &loop{stage: stage, length: length}
+	}
+	return c.loops[key]
 }
 
 // String disassembles the program.
 func (p *Program) String() string {
 	var out strings.Builder
 	for _, l := range p.loops {
-		fmt.Fprintf(&out, "%d times:\n", l.length)
+		fmt.Fprintf(&out, "%d times:\n", max(l.length, 1))
 		for _, in := range l.instructions {
 			names := make([]string, len(in.operands))
 			for i, o := range in.operands {
 				names[i] = p.describe(o)
 			}
-			last := len(names) - 1
-			fmt.Fprintf(&out, "  %s = %v %s\n", names[last], in.op, strings.Join(names[:last], " "))
+			last, op := len(names)-1, in.op.String()
+			if in.call != nil {
+				op = in.call.Name
+			}
+			fmt.Fprintf(&out, "  %s = %v %s\n", names[last], op, strings.Join(names[:last], " "))
 		}
 	}
 	return out.String()

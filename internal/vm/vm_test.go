@@ -36,7 +36,8 @@ func randomGraph(random *rand.Rand, x *graph.Node) []*graph.Node {
 			a.Add(b), a.Sub(b), a.Mul(b.Logistic()), a.Mul(constants).Sub(b), b.Sub(a.Mul(constants.Exp())), a.Logistic().Square().Add(b),
 			a.Plus(0.37).Select(b, constants), a.LogAddExp(b), a.Sum().Times(0.1), a.Gather(indices(length, a.Len)),
 			a.Scatter(indices(a.Len, length), length).Times(0.3), graph.Join(b.At(0), a.Gather(indices(length, a.Len)), constants.Sum()),
-		}[random.IntN(12)])
+			blackBox(a), blackBox(graph.Join(a, b.Repeat(a.Len))).Sum().Times(0.1),
+		}[random.IntN(14)])
 	}
 	return append(nodes[len(nodes)-3:], nodes[10], nodes[10], graph.Gradient(nodes[len(nodes)-1].Sum(), x))
 }
