@@ -1,8 +1,8 @@
 package table
 
 import (
-	"encoding/csv"
 	"fmt"
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -12,52 +12,49 @@ import (
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// A row is the cells of one line, without empty ones at its end.
+// A row is the cells of one record, without empty ones at its end.
 type row struct {
-	line         int
-	cells        []string
-	decimalComma bool
+	line, lastLine int // they differ if a quoted cell holds line breaks
+	cells          []string
+	width          int  // with the empty cells
+	quoted         bool // the first cell
+	decimalComma   bool
 }
 
-var (
-	comment          = regexp.MustCompile("^\\s*(#|```)")
-	spreadsheetError = regexp.MustCompile(`^\s*#(N/A|[A-Z/0]+[!?])`)
-)
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])`)
 
-// split cuts text into rows, leaving out comments and empty lines. The last
-// line with digits and several cells decides the separator, since titles come first.
-func split(text string) ([]row, error) {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "−", "-").Replace(text), "\n")
-	separator := ' '
-	for i, line := range lines {
-		if comment.MatchString(line) && !spreadsheetError.MatchString(line) {
-			lines[i] = ""
-		} else if own := separatorOf(line); strings.ContainsAny(line, "0123456789") && (own != ' ' || len(strings.Fields(line)) > 1) {
-			separator = own
+func (r row) isComment() bool {
+	first := r.cells[0]
+	return !r.quoted && (strings.HasPrefix(first, "#") && !spreadsheetError.MatchString(first) || strings.HasPrefix(first, "```"))
+}
+
+func (r row) cell(column int) string {
+	if column < len(r.cells) {
+		return r.cells[column]
+	}
+	return ""
+}
+
+func (r row) count(is func(cell string) bool) (n int) {
+	for _, cell := range r.cells {
+		if is(cell) {
+			n++
 		}
 	}
+	return n
+}
 
-	var rows []row
-	for i, line := range lines {
-		cells := strings.Fields(line)
-		if separator != ' ' && cells != nil {
-			reader := csv.NewReader(strings.NewReader(line))
-			reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
-			if cells, _ = reader.Read(); cells == nil {
-				continue
+// cellsOf yields the line and text of each cell in the given columns, or in all if there are none.
+func cellsOf(rows []row, columns ...int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for _, r := range rows {
+			for k, cell := range r.cells {
+				if _, ok := slices.BinarySearch(columns, k); (ok || columns == nil) && !yield(r.line, cell) {
+					return
+				}
 			}
 		}
-		for k, cell := range cells {
-			cells[k] = strings.Trim(strings.TrimSpace(cell), `"`)
-		}
-		for len(cells) > 0 && cells[len(cells)-1] == "" {
-			cells = cells[:len(cells)-1]
-		}
-		if len(cells) > 0 {
-			rows = append(rows, row{line: i + 1, cells: cells})
-		}
 	}
-	return rows, settleDecimalMark(rows)
 }
 
 // filled returns the cells from the first that is not empty.
@@ -77,53 +74,29 @@ func withoutMargin(rows []row) []row {
 	return rows
 }
 
-func separatorOf(line string) rune {
-	if _, rest, ok := strings.Cut(line, ",]"); ok { // R prints a row's label as [1,]
-		line = rest
-	}
-	for _, separator := range "\t;|," {
-		if strings.ContainsRune(strings.TrimSpace(line), separator) {
-			return separator
-		}
-	}
-	return ' '
-}
-
 // settleDecimalMark reads commas within cells as decimal marks, if some number
 // can be read in no other way. 1,234 alone could be a thousand or so.
 func settleDecimalMark(rows []row) error {
-	var doubtful error
-	var comma, point bool
-	for _, r := range rows {
-		for _, cell := range r.cells {
-			whole, fraction, hasComma := strings.Cut(strings.TrimLeft(cell, "+-"), ",")
-			switch {
-			case !(row{decimalComma: hasComma}).isNumber(cell):
-			case !hasComma:
-				point = point || strings.Contains(cell, ".")
-			case len(fraction) != 3 || len(whole) > 3 || whole == "0":
-				comma = true
-				fallthrough
-			default:
-				doubtful = fmt.Errorf("line %d: in %q the comma may mark decimals or thousands; write numbers like 1234.5", r.line, cell)
-			}
+	switch m := marksOf(cellsOf(rows)); {
+	case m.comma.line > 0 && m.point.line+m.eitherPoint.line > 0:
+		return m.comma.doubt("comma")
+	case m.comma.line > 0:
+		for i := range rows {
+			rows[i].decimalComma = true
 		}
-	}
-	if !comma || point {
-		return doubtful
-	}
-	for i := range rows {
-		rows[i].decimalComma = true
+	case m.eitherComma.line > 0:
+		return m.eitherComma.doubt("comma")
 	}
 	return nil
 }
 
 func (r row) number(cell string) (float64, bool) {
+	mark := byte('.')
 	if r.decimalComma {
-		cell = strings.Replace(cell, ",", ".", 1)
+		mark = ','
 	}
-	x, err := strconv.ParseFloat(cell, 64)
-	return x, err == nil && x-x == 0
+	x, ok := parse(cell, mark)
+	return x, ok && x-x == 0
 }
 
 func (r row) isNumber(cell string) bool {
@@ -133,8 +106,7 @@ func (r row) isNumber(cell string) bool {
 
 // isData reports whether the row is mostly numbers, after a label.
 func (r row) isData() bool {
-	numbers := len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !r.isNumber(cell) }))
-	return 2*numbers >= len(r.filled())
+	return 2*r.count(r.isNumber) >= len(r.filled())
 }
 
 // isCounting reports whether the row is n consecutive whole numbers from 0 or 1.

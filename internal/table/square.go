@@ -11,32 +11,30 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// MaxBytes is the size limit of a table.
+// MaxBytes is the size limit of a square matrix.
 const MaxBytes = 64 << 20
 
 // ReadSquare reads a matrix with a row and a column for each name. It may be
 // JSON rows, or a table with titles, headings and row labels. Where the
 // headings or labels are the names, the matrix is put in their order.
 func ReadSquare(r io.Reader, names []string) ([][]float64, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxBytes+1))
+	text, err := ReadText(r, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MB", MaxBytes>>20)
-	}
-	if jsonStart.Match(data) {
-		return readJSON(data)
+	if jsonStart.MatchString(text) {
+		return readJSON([]byte(text))
 	}
 
-	rows, err := split(string(data))
+	rows, _, err := split(text)
 	if err != nil {
+		return nil, err
+	}
+	rows = slices.DeleteFunc(rows, row.isComment)
+	if err := settleDecimalMark(rows); err != nil {
 		return nil, err
 	}
 	n := len(names)
