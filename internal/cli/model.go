@@ -16,6 +16,7 @@ type modelFlags struct {
 	title   string
 	formula model.Formula
 	set     []string
+	execFlags
 	release func() // stops what the model has started
 }
 
@@ -25,6 +26,7 @@ func (j *job) addModelFlags() {
 	flags.StringVar(&j.formula.PDF, "pdf", "", "the density, as a `formula`; it is carried into log space")
 	flags.StringArrayVar(&j.set, "set", nil, "bind a constant, as `name=value`; may be repeated")
 	flags.Var(&count[int]{&j.formula.Dim}, "dim", "make x a vector of this size")
+	j.addExecFlags()
 }
 
 func (j *job) closeModel() {
@@ -34,6 +36,9 @@ func (j *job) closeModel() {
 }
 
 func (j *job) loadModel(args []string) (*model.Model, error) {
+	if j.wantsExec() {
+		return j.loadExec(args)
+	}
 	j.formula.Set = map[string]string{}
 	for _, binding := range j.set {
 		name, value, ok := strings.Cut(binding, "=")
@@ -46,7 +51,7 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 	typed := j.Flags().Changed("logpdf") || j.Flags().Changed("pdf")
 	switch {
 	case len(args) == 0 && !typed:
-		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf or --pdf")
+		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf, --pdf or --exec")
 	case len(args) == 0:
 		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
 		m, err := j.formula.Compile()

@@ -15,6 +15,9 @@ type Callback func(points, results []float64, count int) error
 
 // A Function is a black box: Go code, accurate to float64 and no further, that a graph can call.
 type Function struct {
+	// Check, if set before any call, sees each batch after the callback, and may refuse it.
+	Check Callback
+
 	graph              *Graph
 	name               string // unique in the graph
 	arguments, results int
@@ -48,7 +51,9 @@ func (g *Graph) function(name string, arguments, results int, roundings float64,
 		if withSlopes == nil {
 			return g.function(name+" slopes", arguments, results*(1+arguments), roundings/differenceStep, f.differences, nil)
 		}
-		return g.function(name+" slopes", arguments, results*(1+arguments), roundings, withSlopes, nil)
+		both := g.function(name+" slopes", arguments, results*(1+arguments), roundings, withSlopes, nil)
+		both.Check = f.Check
+		return both
 	})
 	f.withErrors = sync.OnceValue(func() *Function {
 		return g.function(name+" errors", 2*arguments, 2*results, roundings, f.errors, nil)
@@ -58,6 +63,15 @@ func (g *Graph) function(name string, arguments, results int, roundings float64,
 
 // HasSlopes reports whether f has a Jacobian of its own, and not central differences.
 func (f *Function) HasSlopes() bool { return f.exactSlopes }
+
+// Unchecked returns f without its Check, for a search that expects to meet NaN.
+func (f *Function) Unchecked() *Function {
+	var withSlopes Callback
+	if f.exactSlopes {
+		withSlopes = f.withSlopes().callback
+	}
+	return f.graph.function(f.name+" unchecked", f.arguments, f.results, f.roundings, f.callback, withSlopes)
+}
 
 // Call returns f of the argument. It is never a constant.
 //
@@ -124,9 +138,11 @@ func (f *Function) invoke(points, results []float64, count int) {
 			fill(results, math.NaN())
 		}
 	}()
-	if f.graph.failed.Err() == nil {
-		if err := f.callback(points, results, count); err != nil {
-			f.graph.fail(err)
+	for _, callback := range []Callback{f.callback, f.Check} {
+		if callback != nil && f.graph.failed.Err() == nil {
+			if err := callback(points, results, count); err != nil {
+				f.graph.fail(err)
+			}
 		}
 	}
 }
