@@ -56,8 +56,8 @@ type Header struct {
 	Seed       uint64   `json:"seed"`
 }
 
-// open builds the chain, and checks that the points lie in its space.
-func (p Problem) open(s Settings, points ...model.Point) (*chain.Chain, Header, error) {
+// open checks that the points lie in the model's space, and builds the chain, after any warm-up.
+func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*chain.Chain, Header, error) {
 	if p.Model == nil {
 		return nil, Header{}, fault.Inputf("the problem has no model")
 	}
@@ -66,12 +66,24 @@ func (p Problem) open(s Settings, points ...model.Point) (*chain.Chain, Header, 
 			return nil, Header{}, err
 		}
 	}
-	step, err := p.Sampler.New(p.Model.Dim())
+	settings := p.Sampler.For(p.Model)
+	step, err := settings.New(p.Model.Dim())
 	if err != nil {
 		return nil, Header{}, err
 	}
 	c, err := chain.New(p.Model, step, chain.Options{Seed: s.Seed, Threads: s.Threads, Kernels: s.Kernels, Progress: s.Progress})
-	return c, Header{Schema, p.Model.Parameters(), step.String(), s.Seed}, err
+	origin := ""
+	if err == nil && settings.AutoScale {
+		var settled bool
+		c, settled, err = c.WarmedUp(ctx, settings.Covariance != nil)
+		if origin = ", from a warm-up"; !settled {
+			origin += " that did not settle"
+		}
+	}
+	if err != nil {
+		return nil, Header{}, err
+	}
+	return c, Header{Schema, p.Model.Parameters(), c.Sampler.String() + origin, s.Seed}, nil
 }
 
 // An Analysis is the result of [Analyze].
@@ -86,7 +98,7 @@ func Analyze(ctx context.Context, p Problem, s Settings) (Analysis, error) {
 	if !(1e-6 <= lambda && lambda < 1) {
 		return Analysis{}, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
 	}
-	c, header, err := p.open(s)
+	c, header, err := p.open(ctx, s)
 	if err != nil {
 		return Analysis{}, err
 	}
@@ -106,7 +118,7 @@ type MeanStep struct {
 
 // Drift measures the mean step Δ(x), and the limit field h(x).
 func Drift(ctx context.Context, p Problem, at model.Point, s Settings) (MeanStep, error) {
-	c, header, err := p.open(s, at)
+	c, header, err := p.open(ctx, s, at)
 	if err != nil {
 		return MeanStep{}, err
 	}
@@ -142,7 +154,7 @@ type Limits struct {
 
 // Flow returns every fluid limit from a point, until it enters the ball. A ball of 0 is the origin.
 func Flow(ctx context.Context, p Problem, from model.Point, ball float64, s Settings) (Limits, error) {
-	c, header, err := p.open(s, from)
+	c, header, err := p.open(ctx, s, from)
 	if err != nil {
 		return Limits{}, err
 	}

@@ -52,6 +52,8 @@ type Simulation struct {
 	Time   maybe.Number     `json:"time"`
 	Beta   maybe.Number     `json:"beta"`
 	Final  ensemble.Summary `json:"final"`
+	// Trees is nil unless the sampler is nuts.
+	Trees *ensemble.Trees `json:"trees"`
 	// Gap is the median, over chains, of the largest distance from the nearest fluid limit.
 	Gap       maybe.Number `json:"gap"`
 	GapStdErr maybe.Number `json:"gap_stderr"`
@@ -65,7 +67,11 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 	if err := run.check(); err != nil {
 		return Simulation{}, err
 	}
-	c, header, err := p.open(s)
+	var given []model.Point
+	if run.From.Dim() > 0 {
+		given = append(given, run.From)
+	}
+	c, header, err := p.open(ctx, s, given...)
 	if err != nil {
 		return Simulation{}, err
 	}
@@ -106,7 +112,7 @@ func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, 
 		return Simulation{}, err
 	}
 	gap, gapStdErr := tally.MedianGap()
-	result.Steps, result.Final = plan.Steps, tally.Summary(length)
+	result.Steps, result.Final, result.Trees = plan.Steps, tally.Summary(length), tally.Trees()
 	result.Gap, result.GapStdErr = maybe.Number(gap/length), maybe.Number(gapStdErr/length)
 	return result, nil
 }
@@ -133,9 +139,6 @@ func (run Run) check() error {
 func (run Run) starts(c *chain.Chain) (func(int) model.Point, error) {
 	if run.From.Dim() == 0 {
 		return ensemble.OnSphere(c, run.Chains, run.Radius), nil
-	}
-	if err := c.Model.Check(run.From); err != nil {
-		return nil, err
 	}
 	start := run.From.Times(run.Radius)
 	return func(int) model.Point { return start }, c.Model.Check(start)

@@ -52,14 +52,14 @@ func (c *Chain) newAnchors(lanes int, offsets []float64) *anchors {
 	return a
 }
 
-// inputs supplies a far program, with the given noise.
-func (a *anchors) inputs(arithmetic Arithmetic, noise []float64) func(*graph.Node) []float64 {
+// inputs supplies a far program, with the given noise and offsets.
+func (a *anchors) inputs(arithmetic Arithmetic, noise, offsets []float64) func(*graph.Node) []float64 {
 	return func(n *graph.Node) []float64 {
 		switch n {
 		case a.chain.programs.noise:
 			return noise
 		case a.chain.programs.offset:
-			return a.offsets
+			return offsets
 		}
 		return a.values[arithmetic][n]
 	}
@@ -114,7 +114,7 @@ func (a *anchors) settle(lanes []int, chosen []Arithmetic) []int {
 		}
 		if a.reviews[arithmetic] == nil {
 			a.reviews[arithmetic] = a.chain.programs.far().review[arithmetic]().Bind(a.chain.kernels, a.lanes,
-				a.inputs(arithmetic, a.trial), a.doubt, a.ratioCheck, a.densityCheck, a.ascent)
+				a.inputs(arithmetic, a.trial, a.offsets), a.doubt, a.ratioCheck, a.densityCheck, a.ascent)
 		}
 		a.reviews[arithmetic].Run()
 		var rest []int
@@ -130,7 +130,7 @@ func (a *anchors) settle(lanes []int, chosen []Arithmetic) []int {
 
 func (a *anchors) passes(lane int, arithmetic Arithmetic) bool {
 	// An undefined gradient is an overflow under Anchored, and harmless to a random walk otherwise.
-	needsGradient := arithmetic == Anchored || !a.chain.Sampler.Symmetric()
+	needsGradient := arithmetic == Anchored || a.chain.traits.Gradient
 	if math.IsNaN(a.densityCheck[lane]) || needsGradient && floats.HasNaN(column(a.ascent, a.lanes, lane)) {
 		return false
 	}
@@ -154,24 +154,8 @@ func (a *anchors) reviewExactly(lane int) error {
 		return errorAt(ErrOutOfRange, p)
 	case !density.IsFinite():
 		return errorAt(ErrNoDensity, p)
-	case !a.chain.Sampler.Symmetric() && floats.HasNaN(column(a.ascent, a.lanes, lane)):
+	case a.chain.traits.Gradient && floats.HasNaN(column(a.ascent, a.lanes, lane)):
 		return errorAt(ErrNoGradient, p)
 	}
 	return nil
-}
-
-// column returns one lane of each row.
-func column(rows []float64, lanes, lane int) []float64 {
-	values := make([]float64, len(rows)/lanes)
-	for i := range values {
-		values[i] = rows[i*lanes+lane]
-	}
-	return values
-}
-
-// copyLane copies one lane of each row.
-func copyLane(to, from []float64, lanes, lane int) {
-	for i := lane; i < len(from); i += lanes {
-		to[i] = from[i]
-	}
 }

@@ -50,7 +50,9 @@ type Chain struct {
 	Options Options
 
 	kernels  *kernel.Set
+	traits   sampler.Traits
 	sizes    []float64 // of a step, in each coordinate
+	warming  bool      // the scale is an input, and no arithmetic but Plain is used
 	programs *programs
 }
 
@@ -73,7 +75,7 @@ func New(m *model.Model, s sampler.Sampler, options Options) (*Chain, error) {
 
 // With returns the chain of another model or sampler, under the same options.
 func (c *Chain) With(m *model.Model, s sampler.Sampler) *Chain {
-	return &Chain{m, s, c.Options, c.kernels, s.Scale().Sizes(), newPrograms(m, s)}
+	return &Chain{Model: m, Sampler: s, Options: c.Options, kernels: c.kernels, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
 }
 
 // Dim is the number of coordinates.

@@ -98,7 +98,7 @@ func TestIncrementsAgainstExactArithmetic(t *testing.T) {
 			for i := range probe.Noise {
 				probe.Noise[i] = random.NormFloat64() * []float64{1, 1, 1e-3, 10}[i%4]
 			}
-			probe.Run()
+			probe.propose()
 			for lane, got := range probe.Increment[:4] {
 				step := column(probe.Noise, 8, lane)
 				exact := exactIncrement(c.Model, at, step)
@@ -150,7 +150,7 @@ func TestGradientsAgainstExactDifferences(t *testing.T) {
 		if _, err := probe.Place(at); err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
-		probe.Run()
+		probe.propose()
 		for i := range 3 {
 			step := make([]float64, 3)
 			step[i] = 0x1p-80

@@ -1,6 +1,8 @@
 package chain
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
@@ -17,14 +19,21 @@ type Probe struct {
 	Kick, Pull, Increment, LogRatio []float64
 
 	moves      *moves
+	paths      *trajectories // nil unless the sampler is hmc or nuts
 	arithmetic [1]Arithmetic
 }
 
 // NewProbe returns a probe with that many lanes, a multiple of 8.
 func (c *Chain) NewProbe(lanes int) *Probe {
 	shared := c.newAnchors(kernel.Vector, kernel.NewRows(c.Dim()*kernel.Vector))
-	m := shared.newMoves(lanes, kernel.NewRows(c.programs.noise.Len*lanes))
-	return &Probe{Noise: m.noise, Kick: m.kick, Pull: m.pull, Increment: m.increment, LogRatio: m.logRatio, moves: m}
+	p := &Probe{Noise: kernel.NewRows(c.Sampler.Noise().Len() * lanes)}
+	if c.traits.Hamiltonian() {
+		p.addTrajectories(shared, lanes)
+		return p
+	}
+	m := shared.newMoves(lanes, p.Noise, shared.offsets)
+	p.Kick, p.Pull, p.Increment, p.LogRatio, p.moves = m.kick, m.pull, m.increment, m.logRatio, m
+	return p
 }
 
 // Place moves the probe to a point, and returns the arithmetic needed there.
@@ -54,13 +63,26 @@ func (p *Probe) Ascent() []float64 {
 }
 
 // Run makes the proposals.
-func (p *Probe) Run() {
+func (p *Probe) Run(ctx context.Context) error {
+	switch traits := p.moves.anchors.chain.traits; {
+	case traits.MaxDepth > 0:
+		return p.runTrees(ctx)
+	case traits.Leapfrogs > 0:
+		return p.runTrajectories(ctx)
+	}
+	p.propose()
+	return nil
+}
+
+func (p *Probe) propose() {
 	if p.arithmetic[0] != Exact {
 		p.moves.run(p.arithmetic[0])
 		return
 	}
 	for lane := range p.moves.lanes {
-		p.moves.runExactly(lane, p.moves.anchors.points[0])
+		if p.paths == nil || !p.paths.resting[lane] {
+			p.moves.runExactly(lane, p.moves.anchors.points[0])
+		}
 	}
 }
 

@@ -13,22 +13,33 @@ import (
 // programs holds the sampler's step, traced and compiled for each arithmetic on first use.
 type programs struct {
 	sampler    sampler.Sampler
+	step       func(sampler.Site) sampler.Move // the sampler's, or one leapfrog step of it
 	logDensity *graph.Node
 	gradient   func() *graph.Node
 
 	position, offset, noise     *graph.Node // inputs
 	knownDensity, knownGradient *graph.Node // inputs: what Plain carries from step to step
+	metric, stepSize            *graph.Node // inputs: what a warm-up adapts
 
-	near  func() nearPrograms
-	far   func() farPrograms
-	exact func() exactPrograms
+	near       func() nearPrograms
+	far        func() farPrograms
+	exact      func() exactPrograms
+	trajectory func() *graph.Tape // the whole of a step of hmc
 }
 
 func newPrograms(m *model.Model, s sampler.Sampler) *programs {
 	p := &programs{sampler: s}
 	p.logDensity, p.position = m.Graph()
 	g := p.position.Graph()
-	p.offset, p.noise = g.Input("offset", m.Dim()), g.Input("noise", s.Noise().Dim)
+	p.offset, p.noise = g.Input("offset", m.Dim()), g.Input("noise", s.Noise().Len())
+	p.metric, p.stepSize = g.Input("metric", m.Dim()), g.Input("step size", 1)
+	p.step = func(from sampler.Site) sampler.Move { return s.Step(from, p.noise) }
+	if s.Traits().Hamiltonian() {
+		draw := p.noise
+		p.noise = g.Input("momentum", 2*m.Dim())
+		p.step = func(from sampler.Site) sampler.Move { return sampler.Leapfrog(s.Scale(), from, p.noise) }
+		p.trajectory = sync.OnceValue(func() *graph.Tape { return graph.NewTape(moveOutputs(s.Step(p.plainSite(p.position), draw))...) })
+	}
 	p.knownDensity, p.knownGradient = g.Input("density", 1), g.Input("gradient", m.Dim())
 	p.gradient = sync.OnceValue(func() *graph.Node { return graph.Gradient(p.logDensity, p.position) })
 	p.near, p.far, p.exact = sync.OnceValue(p.traceNear), sync.OnceValue(p.traceFar), sync.OnceValue(p.traceExact)
@@ -47,46 +58,56 @@ func (p *programs) plainSite(at *graph.Node) plainSite {
 	return plainSite{p, at, there(p.logDensity), func() *graph.Node { return there(p.gradient()) }}
 }
 
+func (s plainSite) Position() *graph.Node { return s.at }
 func (s plainSite) Gradient() *graph.Node { return s.slope() }
 
 func (s plainSite) Move(step *graph.Node) (sampler.Site, *graph.Node) {
-	end := s.plainSite(s.at.Add(step))
+	return s.Jump(s.at.Add(step))
+}
+
+func (s plainSite) Jump(to *graph.Node) (sampler.Site, *graph.Node) {
+	end := s.plainSite(to)
 	return end, end.density.Sub(s.density)
 }
 
 // A farSite computes increments from an anchor.
 type farSite struct {
 	*programs
+	at    *graph.Node
 	place *graph.Place
 }
 
+func (s farSite) Position() *graph.Node { return s.at }
 func (s farSite) Gradient() *graph.Node { return s.place.Evaluate(s.gradient()) }
 
 func (s farSite) Move(step *graph.Node) (sampler.Site, *graph.Node) {
 	end, increment := s.place.Move(step, s.logDensity)
-	return farSite{s.programs, end}, increment
+	return farSite{s.programs, s.at.Add(step), end}, increment
+}
+
+func (s farSite) Jump(to *graph.Node) (sampler.Site, *graph.Node) {
+	return plainSite{programs: s.programs, density: s.place.Evaluate(s.logDensity)}.Jump(to)
 }
 
 // What Plain carries is log π, then ∇log π if the sampler uses it.
 type nearPrograms struct {
-	step    *vm.Program // log ratio, proposal, and what is carried there
+	step    *vm.Program // log ratio, proposal, what is carried there, and any impulse
 	review  *vm.Program // error in log π, and what is carried
 	carried int         // rows
 }
 
 func (p *programs) traceNear() nearPrograms {
-	usesGradient := false
-	move := p.sampler.Step(plainSite{p, p.position, p.knownDensity, func() *graph.Node {
-		usesGradient = true
-		return p.knownGradient
-	}}, p.noise)
+	move := p.step(plainSite{p, p.position, p.knownDensity, func() *graph.Node { return p.knownGradient }})
 	end := move.End.(plainSite)
 	step := []*graph.Node{move.LogRatio, end.at, end.density}
 	branches := graph.BranchDoubt(p.logDensity, func(n *graph.Node) *graph.Node { return n })
 	review := []*graph.Node{graph.RoundingError(p.logDensity, true).Add(branches), p.logDensity}
 	carried := 1
-	if usesGradient {
+	if p.sampler.Traits().Gradient {
 		step, review, carried = append(step, end.Gradient()), append(review, p.gradient()), 1+p.position.Len
+	}
+	if move.Impulse != nil {
+		step = append(step, move.Impulse)
 	}
 	return nearPrograms{vm.Compile(step...), vm.Compile(review...), carried}
 }
@@ -100,16 +121,24 @@ type farPrograms struct {
 }
 
 func moveOutputs(move sampler.Move) []*graph.Node {
-	return []*graph.Node{move.Kick, move.Pull, move.Increment, move.LogRatio}
+	outputs := []*graph.Node{move.Kick, move.Pull, move.Increment, move.LogRatio}
+	if move.Impulse != nil {
+		outputs = append(outputs, move.Impulse)
+	}
+	return outputs
 }
 
 func (p *programs) traceFar() farPrograms {
 	anchor := graph.NewAnchor(p.logDensity, p.position)
-	site := farSite{p, anchor.At(p.offset)}
-	move := p.sampler.Step(site, p.noise)
+	site := farSite{p, anchor.Position().Add(p.offset), anchor.At(p.offset)}
+	move := p.step(site)
+	ratio := move.LogRatio
+	if p.sampler.Traits().Unadjusted { // the increment stands in, since it depends on the whole step
+		ratio = move.Increment
+	}
 	// A log ratio that cancels to nothing need only be small beside the increment.
-	scale := move.LogRatio.Abs().Add(move.Increment.Abs().Smaller(p.noise.Number(1))).Plus(1e-290)
-	checks := []*graph.Node{graph.BoundedIfFinite(move.LogRatio), graph.BoundedIfFinite(site.place.Rough(p.logDensity)), p.ascent(site)}
+	scale := ratio.Abs().Add(move.Increment.Abs().Smaller(p.noise.Number(1))).Plus(1e-290)
+	checks := []*graph.Node{graph.BoundedIfFinite(ratio), graph.BoundedIfFinite(site.place.Rough(p.logDensity)), p.ascent(site)}
 
 	far := farPrograms{anchorInputs: []*graph.Node{anchor.Position()}}
 	var sources []*graph.Node
@@ -129,7 +158,7 @@ func (p *programs) traceFar() farPrograms {
 		}
 		far.step[arithmetic] = sync.OnceValue(func() *vm.Program { return compile(moveOutputs(move)) })
 		far.review[arithmetic] = sync.OnceValue(func() *vm.Program {
-			doubt := graph.RoundingError(move.LogRatio, arithmetic == Anchored).Div(scale)
+			doubt := graph.RoundingError(ratio, arithmetic == Anchored).Div(scale)
 			if arithmetic == Anchored {
 				doubt = doubt.Add(branches)
 			}
@@ -150,5 +179,5 @@ type exactPrograms struct{ step, review *graph.Tape }
 
 func (p *programs) traceExact() exactPrograms {
 	site := p.plainSite(p.position)
-	return exactPrograms{graph.NewTape(moveOutputs(p.sampler.Step(site, p.noise))...), graph.NewTape(p.logDensity, p.ascent(site))}
+	return exactPrograms{graph.NewTape(moveOutputs(p.step(site))...), graph.NewTape(p.logDensity, p.ascent(site))}
 }

@@ -18,23 +18,50 @@ const (
 
 // dueForReview lists the lanes whose arithmetic must be checked now.
 func (t *Tile) dueForReview() []int {
-	if t.steps%walkReviewInterval == 0 || t.steps%gradientReviewInterval == 0 && !t.chain.Sampler.Symmetric() {
-		return graph.Span(0, len(t.starts))
-	}
-	if t.using[Plain] == len(t.starts) {
+	traits, early := &t.chain.traits, t.steps == 8 || t.steps == 32
+	var due []int
+	switch {
+	case t.chain.warming:
 		return nil
+	case traits.Fresh:
+		due = t.leaveAnchors()
 	}
-	early := t.steps == 8 || t.steps == 32
-	if step := t.chain.Sampler; !early && step.Symmetric() && math.IsInf(step.Noise().Moments(), 1) {
+	switch {
+	case t.steps%walkReviewInterval == 0 || t.steps%gradientReviewInterval == 0 && !traits.Symmetric:
+		return graph.Span(0, len(t.starts))
+	case t.using[Plain] == len(t.starts) && !traits.Unadjusted:
+		return nil
+	case !early && traits.Bounded && math.IsInf(t.chain.Sampler.Noise().Moments(), 1):
 		return nil // no offset can leap
 	}
-	var due []int
 	for lane := range t.starts {
-		if t.arithmetic[lane] != Plain && (early || !t.within(t.state, lane, offsetReach)) {
-			due = append(due, lane)
+		if t.arithmetic[lane] != Plain {
+			if early || !t.within(t.state, lane, offsetReach) {
+				due = append(due, lane)
+			}
+		} else if traits.Unadjusted && !(t.within(t.state, lane, plainReach) && allFinite(t.carried, t.lanes, lane)) {
+			due = append(due, lane) // no test keeps this chain from overflow, or from where there is no density
 		}
 	}
 	return due
+}
+
+// leaveAnchors lists the far lanes that have taken a fresh proposal, which is a position and no offset.
+func (t *Tile) leaveAnchors() (lanes []int) {
+	for lane := range t.starts {
+		if t.arithmetic[lane] != Plain && t.Moved(lane) {
+			t.arithmetic[lane], lanes = Plain, append(lanes, lane)
+		}
+	}
+	return lanes
+}
+
+// untilReview is the number of steps of a gradient sampler in which no lane can fall due.
+func (t *Tile) untilReview() int64 {
+	if t.using[Plain] < len(t.starts) {
+		return 1
+	}
+	return gradientReviewInterval - t.steps%gradientReviewInterval
 }
 
 // within reports whether every coordinate of a lane is at most reach steps in size.
@@ -96,11 +123,7 @@ func (t *Tile) keepPlain(lanes []int) []int {
 	t.plainReview.Run()
 	var rest []int
 	for _, lane := range lanes {
-		accurate := t.logRatio[lane] <= plainTolerance && t.within(t.proposal, lane, plainReach)
-		for i := lane; i < len(t.carried); i += t.lanes {
-			accurate = accurate && math.Abs(t.proposedCarried[i]) <= math.MaxFloat64
-		}
-		if !accurate {
+		if !(t.logRatio[lane] <= plainTolerance && t.within(t.proposal, lane, plainReach) && allFinite(t.proposedCarried, t.lanes, lane)) {
 			rest = append(rest, lane)
 			continue
 		}

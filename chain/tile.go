@@ -1,8 +1,6 @@
 package chain
 
 import (
-	"context"
-
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/noise"
@@ -17,11 +15,13 @@ type Tile struct {
 	starts  []model.Point // of the lanes in use
 	steps   int64
 	streams *noise.Streams
+	noise   []float64 // that the traced step reads
 
 	// A state is a position under Plain, and an offset from the lane's anchor otherwise.
 	state, carried            []float64
 	proposal, proposedCarried []float64
 	logRatio, verdict         []float64 // a move is taken where its verdict is positive
+	impulse                   []float64 // of a leapfrog step
 
 	arithmetic []Arithmetic
 	using      [Exact + 1]int // lanes, by arithmetic
@@ -30,22 +30,34 @@ type Tile struct {
 	accept                 kernel.Calls
 	far                    *moves
 	addOffsets             kernel.Calls // turns far.kick into the proposed offsets
+
+	hamiltonian *hamiltonianTile // nil unless the sampler is hmc or nuts
+	warmUp      *warmUp          // nil unless the tile serves one
 }
 
 // NewTile returns a tile for up to that many chains, a multiple of 8.
-func (c *Chain) NewTile(lanes int) *Tile {
+func (c *Chain) NewTile(lanes int) *Tile { return c.newTile(lanes, nil) }
+
+func (c *Chain) newTile(lanes int, w *warmUp) *Tile {
 	near, p := c.programs.near(), c.programs
 	rows := func(n int) []float64 { return kernel.NewRows(n * lanes) }
 	t := &Tile{
 		chain: c, lanes: lanes, streams: c.Sampler.Noise().NewStreams(c.kernels, lanes),
 		state: rows(c.Dim()), proposal: rows(c.Dim()), carried: rows(near.carried), proposedCarried: rows(near.carried),
-		logRatio: rows(1), verdict: rows(1), arithmetic: make([]Arithmetic, lanes),
+		logRatio: rows(1), verdict: rows(1), arithmetic: make([]Arithmetic, lanes), warmUp: w,
+	}
+	if t.noise = t.streams.Draws; c.traits.Hamiltonian() {
+		t.addTrajectories()
 	}
 	inputs := map[*graph.Node][]float64{
-		p.position: t.state, p.noise: t.streams.Draws, p.knownDensity: t.carried[:lanes], p.knownGradient: t.carried[lanes:],
+		p.position: t.state, p.noise: t.noise, p.knownDensity: t.carried[:lanes], p.knownGradient: t.carried[lanes:],
+	}
+	if w != nil {
+		inputs[p.metric], inputs[p.stepSize] = w.metric, w.stepSize
+		t.starts, t.using[Plain] = make([]model.Point, lanes), lanes
 	}
 	density, gradient := t.proposedCarried[:lanes], t.proposedCarried[lanes:]
-	t.plainStep = near.step.Bind(c.kernels, lanes, func(n *graph.Node) []float64 { return inputs[n] }, t.logRatio, t.proposal, density, gradient)
+	t.plainStep = near.step.Bind(c.kernels, lanes, func(n *graph.Node) []float64 { return inputs[n] }, t.logRatio, t.proposal, density, gradient, t.impulse)
 	t.plainReview = near.review.Bind(c.kernels, lanes, func(*graph.Node) []float64 { return t.proposal }, t.logRatio, density, gradient)
 
 	t.accept = kernel.Calls{t.streams.AddExponential(t.verdict, t.logRatio)}
@@ -63,7 +75,7 @@ func (t *Tile) Start(starts []model.Point, key noise.Key, first int) error {
 	t.starts, t.steps = starts, 0
 	clear(t.arithmetic)
 	for lane := range t.lanes { // idle lanes repeat a start, to keep clear of slow special values
-		t.streams.Seed(lane, key.Derive(uint64(first+lane)))
+		t.seed(lane, key.Derive(uint64(first+lane)))
 		for i := range t.chain.Dim() {
 			t.state[i*t.lanes+lane] = starts[lane%len(starts)].At(i)
 		}
@@ -71,64 +83,9 @@ func (t *Tile) Start(starts []model.Point, key noise.Key, first int) error {
 	return t.review(graph.Span(0, len(starts)))
 }
 
-// Advance takes that many steps.
-func (t *Tile) Advance(ctx context.Context, steps int64) error {
-	for range steps {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		t.streams.Draw()
-		if t.using[Plain] > 0 {
-			t.plainStep.Run()
-		}
-		for arithmetic := Anchored; arithmetic <= Exact; arithmetic++ {
-			if t.using[arithmetic] > 0 {
-				t.proposeFar(arithmetic)
-			}
-		}
-		t.accept.Run()
-		t.steps++
-		if due := t.dueForReview(); due != nil {
-			if err := t.review(due); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// proposeFar fills the proposals of the lanes that use one arithmetic other than Plain.
-func (t *Tile) proposeFar(arithmetic Arithmetic) {
-	if arithmetic != Exact {
-		t.far.run(arithmetic)
-	} else {
-		for lane := range t.starts {
-			if t.arithmetic[lane] == Exact {
-				t.far.runExactly(lane, t.far.anchors.position(lane))
-			}
-		}
-	}
-	t.addOffsets.Run()
-	if t.using[arithmetic] == len(t.starts) {
-		copy(t.proposal, t.far.kick)
-		copy(t.logRatio, t.far.logRatio)
-		return
-	}
-	for lane := range t.starts {
-		if t.arithmetic[lane] == arithmetic {
-			copyLane(t.proposal, t.far.kick, t.lanes, lane)
-			t.logRatio[lane] = t.far.logRatio[lane]
-		}
-	}
-}
-
-// prepareFar makes what far lanes need, the first time that there is one.
-func (t *Tile) prepareFar() {
-	if t.far == nil {
-		t.far = t.chain.newAnchors(t.lanes, t.state).newMoves(t.lanes, t.streams.Draws)
-		for _, term := range [][]float64{t.far.pull, t.state} {
-			t.addOffsets = append(t.addOffsets, t.chain.kernels.Bind(kernel.Add, len(t.state), t.far.kick, term, t.far.kick))
-		}
+func (t *Tile) seed(lane int, key noise.Key) {
+	if t.streams.Seed(lane, key); t.chain.traits.MaxDepth > 0 {
+		t.hamiltonian.seed(lane, key)
 	}
 }
 

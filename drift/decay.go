@@ -77,14 +77,16 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 		d.Trend = Frozen
 	case speeds[2] == 0:
 		d.Trend = Still
+	case sampler.Traits().Fresh: // each move leads all the way home
+		d.Trend, d.Exponent = Growing, -1
 	case rippled, flattens && !slope.settled():
 		d.Trend = Unsettled
 	case flattens && sampler.Noise().Moments() > 2:
 		// In the end the drift is proportional to the slope of log π. The slope shows
 		// its power at once, while the speed stays saturated as long as that is steep.
 		d.Trend, d.Exponent, d.Error = Fading, slope.upper, slope.change()
-	case !flattens && (speed.vanishing() || speed.upper < 0 && speed.lower < 0 && sampler.Symmetric()):
-		// A random walk is never faster than its proposal, so a rising speed has a limit.
+	case !flattens && (speed.vanishing() || speed.upper < 0 && speed.lower < 0 && sampler.Traits().Bounded):
+		// A bounded step is never faster than its noise, so a rising speed has a limit.
 		d.Trend, d.Exponent, d.Error = Steady, 0, math.Abs(speed.upper)
 	case speed.upper > 0 && speed.settled():
 		d.Trend = Fading

@@ -6,13 +6,13 @@ package drift
 
 import (
 	"context"
+	"math"
 	"math/bits"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/moments"
-	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
@@ -32,12 +32,14 @@ const (
 	replicates = 16
 	// Designs grow until the errors are below targetError, in proportion for the drift.
 	targetError = 5e-5
+	// Nor do they grow past this many leapfrog steps, times the size of the model and of the step itself.
+	mostLeapfrogWork, leapfrogSize = 4e9, 200
 )
 
 // Measure averages the step times its acceptance probability over quasi-random
 // proposals. The standard errors come from independently shifted designs.
 func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, error) {
-	m := newMeter(c)
+	m := newMeter(ctx, c)
 	scout, err := m.read(at, nil)
 	if err != nil {
 		return Estimate{}, err
@@ -45,6 +47,9 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 	groups, mostGroups := 64, min(1<<16, 1<<20>>bits.Len(uint(c.Dim())))
 	if scout.arithmetic == chain.Exact {
 		groups, mostGroups = 32, mostGroups/64
+	}
+	if c.Sampler.Traits().MaxDepth > 0 { // a tree can cost a thousand steps
+		groups = treeGroups
 	}
 
 	for ; ; groups *= 4 {
@@ -55,25 +60,33 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 			return Estimate{}, err
 		}
 		var step, acceptance moments.Vector
+		work, size := 0.0, float64(c.Model.Size()+leapfrogSize)
 		for _, r := range readings {
+			work += float64(r.leapfrogs) * size
 			step.Add(r.drift...)
 			acceptance.Add(r.acceptance)
 		}
 		e := Estimate{
 			Drift: maybe.Numbers(step.Mean()), StdErr: maybe.Numbers(step.StdErr()),
 			Acceptance: acceptance.Mean()[0], AcceptanceStdErr: acceptance.StdErr()[0],
-			Proposals: replicates * groups * noise.Group, Arithmetic: scout.arithmetic.String(),
+			Proposals: replicates * readings[0].proposals, Arithmetic: scout.arithmetic.String(),
 		}
 		// Replicates agree falsely when all of them miss the few moves that are taken.
 		if unseen := 1 / float64(e.Proposals); e.Acceptance < 100*unseen {
 			e.AcceptanceStdErr = max(e.AcceptanceStdErr, unseen)
-			for i, size := range c.Sampler.Scale().Sizes() {
-				e.StdErr[i] = max(e.StdErr[i], maybe.Number(unseen*size))
+			for i, step := range c.Sampler.Scale().Sizes() {
+				if c.Sampler.Traits().Fresh {
+					step += math.Abs(at.At(i))
+				}
+				e.StdErr[i] = max(e.StdErr[i], maybe.Number(unseen*step))
 			}
 		} else if floats.Norm(step.StdErr(), 2) <= targetError*floats.Norm(step.Mean(), 2) && e.AcceptanceStdErr <= targetError {
 			return e, nil
 		}
-		if 4*groups > mostGroups {
+		if scout.arithmetic == chain.Exact {
+			work *= 1000
+		}
+		if 4*groups > mostGroups || 4*work > mostLeapfrogWork {
 			return e, nil
 		}
 	}

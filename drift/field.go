@@ -28,22 +28,28 @@ type Field struct {
 	// A change in the field above Threshold, over an angle below Resolution, is a jump.
 	Threshold, Resolution float64
 
+	// Walled means that some surveyed ray has no density.
+	Walled bool
+	// Noisy means that the field is known only from samples, to a few per cent.
+	Noisy bool
+
 	design *noise.Design
 	actual *meter
 	// The limit is exp(logGain) times the drift of this chain at Radius.
-	limiting *meter
-	logGain  float64
+	limiting    *meter
+	limitDesign *noise.Design
+	logGain     float64
 }
 
 // Refined returns a rough field with a larger design, whose errors are
 // independent of the usual one's. A smooth field is returned as it is.
 func (f *Field) Refined() *Field {
-	law := f.Chain.Sampler.Noise()
-	if law.Family != noise.Uniform {
+	law := f.limiting.chain.Sampler.Noise()
+	if !isRough(law) {
 		return f
 	}
 	refined := *f
-	refined.design = law.NewDesign(max(512, 1<<16>>bits.Len(uint(law.Dim))), f.Chain.Key("refined").Rand())
+	refined.limitDesign = law.NewDesign(max(512, 1<<16>>bits.Len(uint(law.Dim))), f.Chain.Key("refined").Rand())
 	return &refined
 }
 
@@ -80,7 +86,7 @@ func (v Velocity) Difference(w Velocity) float64 {
 // At reads the field in the direction of a unit vector.
 func (f *Field) At(direction []float64) (Velocity, error) {
 	v := Velocity{Direction: direction, Heading: make([]float64, len(direction)), LogSpeed: math.Inf(-1)}
-	r, err := f.limiting.read(along(direction, f.Radius), f.design)
+	r, err := f.limiting.read(along(direction, f.Radius), f.limitDesign)
 	v.Costly = r.arithmetic == chain.Exact
 	if v.Outside = isOutside(err); err != nil && !v.Outside {
 		return v, err

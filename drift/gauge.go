@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,21 +18,24 @@ import (
 
 // A reading is the averages over one design at one point.
 type reading struct {
-	drift      []float64
-	acceptance float64
-	margin     float64 // 1 − PV/V for V = π^−½
-	steepness  float64 // the mean size of the increment of log π
-	arithmetic chain.Arithmetic
+	drift                []float64
+	acceptance           float64
+	mobility             float64 // the acceptance, or under mwg that of the coordinate which moves least
+	margin               float64 // 1 − PV/V for V = π^−½
+	steepness            float64 // the mean size of the increment of log π
+	arithmetic           chain.Arithmetic
+	proposals, leapfrogs int // in all lanes together
 }
 
 // A meter reads a chain's mean step. It is safe for concurrent use.
 type meter struct {
+	ctx    context.Context // of the analysis that the meter serves: one reading can hold long trajectories
 	chain  *chain.Chain
 	gauges parallel.Pool[*gauge]
 }
 
-func newMeter(c *chain.Chain) *meter {
-	return &meter{c, parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
+func newMeter(ctx context.Context, c *chain.Chain) *meter {
+	return &meter{ctx, c, parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
 }
 
 // read averages over a design at a point. Without a design it only finds the arithmetic needed there.
@@ -40,7 +44,7 @@ func (m *meter) read(at model.Point, design *noise.Design) (r reading, err error
 	defer m.gauges.Put(g)
 	arithmetic, err := g.Place(at)
 	if err == nil && design != nil {
-		r = g.read(design)
+		r, err = g.read(m.ctx, design)
 	}
 	r.arithmetic = arithmetic
 	return r, err
@@ -56,16 +60,17 @@ type gauge struct {
 	weights, taken, refused, margin, steepness []float64
 }
 
-// gaugeLanes depends on the dimension alone, since it fixes the order of the sums.
-func gaugeLanes(dim int) int {
-	if dim > 500 {
+// gaugeLanes depends on the problem alone, since it fixes the order of the sums.
+// Under nuts, the lanes of one batch wait for its deepest tree.
+func gaugeLanes(c *chain.Chain) int {
+	if c.Dim() > 500 || c.Sampler.Traits().MaxDepth > 0 {
 		return 32
 	}
 	return 128
 }
 
 func newGauge(c *chain.Chain) *gauge {
-	lanes := gaugeLanes(c.Dim())
+	lanes := gaugeLanes(c)
 	row := func() []float64 { return kernel.NewRows(lanes) }
 	g := &gauge{
 		Probe: c.NewProbe(lanes), dim: c.Dim(), lanes: lanes, sampler: c.Sampler,
@@ -89,18 +94,20 @@ func newGauge(c *chain.Chain) *gauge {
 }
 
 // read averages over a design, at the point where the probe was placed.
-func (g *gauge) read(design *noise.Design) reading {
-	var r reading
+func (g *gauge) read(ctx context.Context, design *noise.Design) (r reading, err error) {
 	var total float64
 	direct, byRefusals, pulled := make([]float64, g.dim), make([]float64, g.dim), make([]float64, g.dim)
-	ascent := g.Ascent()
+	ascent, odds, before := g.Ascent(), g.sampler.Noise().Odds, g.Leapfrogs()
+	takenAlong := make([]float64, len(odds))
 	var control *secondMoments
 	if g.sampler.Noise().Family == noise.Uniform {
 		control = &secondMoments{withKick: make([]float64, g.dim)}
 	}
 	for first := 0; first < design.Size(); first += g.lanes {
 		design.Fill(ascent, first, g.Noise, g.weights)
-		g.Run()
+		if err := g.Run(ctx); err != nil {
+			return r, err
+		}
 		g.weigh.Run()
 		total += floats.Sum(g.weights)
 		r.acceptance += floats.Sum(g.taken)
@@ -115,8 +122,19 @@ func (g *gauge) read(design *noise.Design) reading {
 			byRefusals[i] -= floats.Dot(g.refused, kick)
 			pulled[i] += dotWhereTaken(g.taken, pull)
 		}
+		for i := range takenAlong {
+			for lane, draw := range g.Noise[i*g.lanes:][:g.lanes] {
+				if draw != 0 {
+					takenAlong[i] += g.taken[lane]
+				}
+			}
+		}
 	}
-	r.acceptance, r.margin = r.acceptance/total, r.margin/total
+	r.acceptance, r.margin, r.leapfrogs = r.acceptance/total, r.margin/total, (g.Leapfrogs()-before)*g.lanes
+	r.mobility, r.proposals = r.acceptance, design.Size()
+	for i, taken := range takenAlong {
+		r.mobility = min(r.mobility, taken/odds[i])
+	}
 
 	// A kick has mean 0, so E[α·kick] = E[(α − 1)·kick]. The second keeps its
 	// digits where nearly every move is taken, and the first where few are.
@@ -127,7 +145,7 @@ func (g *gauge) read(design *noise.Design) reading {
 	if control != nil {
 		control.correct(r.drift, g.sampler, ascent)
 	}
-	return r
+	return r, nil
 }
 
 // dotWhereTaken leaves out moves that are never taken, whose pull may have overflowed.

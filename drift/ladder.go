@@ -39,9 +39,18 @@ func isOutside(err error) bool {
 }
 
 // FrozenAt reports whether a chain can be at a point, and takes almost no move from it.
+// Under mwg one such coordinate is enough, since harmless ones would hide it.
 func (f *Field) FrozenAt(at model.Point) (bool, error) {
 	r, err := f.readAt(at)
-	return err == nil && r.acceptance < frozenBelow, unlessOutside(err)
+	return err == nil && r.mobility < frozenBelow, unlessOutside(err)
+}
+
+// ThrownFrom reports whether a chain can be at a point, and a step from there
+// changes log π far more than one from any surveyed ray.
+func (f *Field) ThrownFrom(at model.Point) (bool, error) {
+	r, err := f.readAt(at)
+	thrown := err == nil && !slices.ContainsFunc(f.Decays, func(d Decay) bool { return r.steepness <= 1e3*(1+d.steepness) })
+	return thrown, unlessOutside(err)
 }
 
 // Ladder measures a ray at each radius up to the field's.

@@ -10,13 +10,14 @@ import (
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
+	"github.com/fluidlim/fluidlim/sampler"
 )
 
 // Survey climbs the ladder of radii along generic rays, to find β and the radius
 // at which to read the limit field.
 func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
-	f := &Field{Chain: c, actual: newMeter(c)}
-	f.design, f.Threshold = fieldDesign(c.Sampler.Noise())
+	f := &Field{Chain: c, actual: newMeter(ctx, c)}
+	f.design, f.Threshold = fieldDesign(c.Sampler)
 	directions := genericDirections(c)
 
 	var err error
@@ -30,7 +31,8 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	if f.Decays, err = f.DecaysAlong(ctx, directions); err != nil {
 		return nil, err
 	}
-	if f.Radius == UsualTop && slices.ContainsFunc(f.Decays, slowToSettle) {
+	// Past the usual top, the energy of a trajectory would overflow.
+	if f.Radius == UsualTop && !c.Sampler.Traits().Hamiltonian() && slices.ContainsFunc(f.Decays, slowToSettle) {
 		if f.Radius, err = f.reach(ctx, directions, slices.Max(radii)); err != nil {
 			return nil, err
 		}
@@ -39,16 +41,20 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 		}
 	}
 	f.Decays = slices.DeleteFunc(f.Decays, func(d Decay) bool { return d.Trend == Outside })
+	f.Walled = len(f.Decays) < len(directions)
 	f.findBeta()
-	f.findLimitingChain()
+	f.findLimitingChain(ctx)
 	return f, nil
 }
 
 // fieldDesign returns a design that is small, since flows read it thousands of
 // times, and the least jump that its error cannot imitate.
-func fieldDesign(law noise.Law) (design *noise.Design, threshold float64) {
+func fieldDesign(s sampler.Sampler) (design *noise.Design, threshold float64) {
+	law := s.Noise()
 	switch {
-	case law.Family == noise.Uniform:
+	case s.Traits().MaxDepth > 0: // enough for a trend, since the same noise is used at every radius
+		return law.NewDesign(treeGroups, nil), 0.1
+	case isRough(law):
 		return law.NewDesign(512, nil), 0.02
 	case law.Moments() < 2.5:
 		return law.NewDesign(512, nil), 1e-3
@@ -57,6 +63,12 @@ func fieldDesign(law noise.Law) (design *noise.Design, threshold float64) {
 	}
 	return law.NewDesign(32, nil), 1e-3
 }
+
+// treeGroups is the size of the smallest design for nuts.
+const treeGroups = 8
+
+// isRough reports whether the law's designs give no smooth quadrature.
+func isRough(law noise.Law) bool { return law.Family == noise.Uniform || law.Uniforms > 0 }
 
 // genericDirections lie on no axis or diagonal, and meet the positive and negative orthants.
 func genericDirections(c *chain.Chain) [][]float64 {
@@ -140,18 +152,27 @@ func (f *Field) findBeta() {
 			f.Obstacle = fmt.Sprintf("the noise has moments only below p = %g, and a fluid limit needs p > 1 + β", p)
 		}
 		// Past r^β from a jump, drift outruns noise. Finer than that, the field is not yet its limit.
-		step := slices.Max(f.Chain.Sampler.Scale().Sizes())
+		step := f.Stride()
 		f.Resolution = max(1e-13, min(10*math.Pow(f.Radius/step, min(f.Beta, 0.9)-1), 1e-5))
 	}
+}
+
+// Stride is the typical length of a step on a flat target, in the widest coordinate.
+func (f *Field) Stride() float64 {
+	if s := f.Chain.Sampler; s.Traits().Hamiltonian() {
+		return slices.Max(s.Diffusion().Sizes())
+	}
+	return slices.Max(f.Chain.Sampler.Scale().Sizes())
 }
 
 // findLimitingChain removes the bias of a slope that changes too slowly to reach
 // its limit on any ladder. On a slope that flattens, the drift ends up
 // proportional to the square of the step; on one that steepens, to the step.
-// So a much smaller, or much larger, step shows the limit at once.
-func (f *Field) findLimitingChain() {
+// So a much smaller, or much larger, step shows the limit at once. On a slope that
+// flattens, every gradient sampler amounts to Langevin steps, which are cheaper and smoother.
+func (f *Field) findLimitingChain(ctx context.Context) {
 	const extreme = 1e9
-	f.limiting, f.logGain = f.actual, f.Beta*math.Log(f.Radius)
+	f.limiting, f.limitDesign, f.logGain = f.actual, f.design, f.Beta*math.Log(f.Radius)
 	if math.IsNaN(f.Beta) {
 		return
 	}
@@ -159,16 +180,22 @@ func (f *Field) findLimitingChain() {
 	for _, d := range f.Decays {
 		gentlest, steepest, steepens = min(gentlest, d.steepness), max(steepest, d.steepness), steepens && d.Steepens
 	}
-	var factor, power float64
+	factor, power := 1.0, 0.0
+	langevin := f.Beta > 0 && step.Traits().Gradient
+	if langevin {
+		step = sampler.Langevin(step.Diffusion())
+		f.limitDesign, f.Threshold = fieldDesign(step)
+	}
+	f.Noisy = step.Traits().MaxDepth > 0
 	switch {
 	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
 		factor, power = 1/extreme/steepest, 2
-	case f.Beta == 0 && step.Symmetric() && steepens && gentlest < extreme && f.Radius >= UsualTop:
+	case f.Beta == 0 && step.Traits().Symmetric && steepens && gentlest < extreme && f.Radius >= UsualTop:
 		factor, power = extreme/gentlest, 1
 		f.BetaError = 0
-	default:
+	case !langevin:
 		return
 	}
-	f.limiting = newMeter(f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
+	f.limiting = newMeter(ctx, f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
 	f.logGain -= power * math.Log(factor)
 }

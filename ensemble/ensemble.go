@@ -54,6 +54,7 @@ type Outcome struct {
 	Arithmetic   chain.Arithmetic
 	Path         []float64 // the positions at the recorded steps, one after another
 	Gap          float64   // the largest distance from the nearest reference
+	Trees        chain.TreeTotals
 }
 
 // EvenSteps returns 0, steps, and evenly spaced steps that cut that into at most so many intervals.
@@ -172,7 +173,7 @@ func (w *worker) Deliver(job int) error {
 	for lane := range w.starts {
 		w.tile.Position(lane, w.position)
 		w.tile.Displacement(lane, w.other)
-		outcome := Outcome{job*w.width + lane, w.position, w.other, w.tile.Moved(lane), w.tile.Arithmetic(lane), w.paths[lane], math.NaN()}
+		outcome := Outcome{job*w.width + lane, w.position, w.other, w.tile.Moved(lane), w.tile.Arithmetic(lane), w.paths[lane], math.NaN(), w.tile.Trees(lane)}
 		if w.References != nil {
 			outcome.Gap = slices.Min(w.gaps[lane])
 		}

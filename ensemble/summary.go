@@ -26,12 +26,27 @@ type Summary struct {
 	Arithmetic string `json:"arithmetic"`
 }
 
+// Trees describes the steps of nuts, as means over every step of every chain.
+// The standard errors come from the spread between chains.
+type Trees struct {
+	Depth           float64      `json:"depth"`
+	DepthStdErr     maybe.Number `json:"depth_stderr"`
+	Leapfrogs       float64      `json:"leapfrogs"`
+	LeapfrogsStdErr maybe.Number `json:"leapfrogs_stderr"`
+	// Acceptance is Stan's accept_stat__.
+	Acceptance       float64      `json:"acceptance"`
+	AcceptanceStdErr maybe.Number `json:"acceptance_stderr"`
+	// Divergent is the share of steps whose energy rose by more than 1000.
+	Divergent       float64      `json:"divergent"`
+	DivergentStdErr maybe.Number `json:"divergent_stderr"`
+}
+
 // A Tally accumulates outcomes.
 type Tally struct {
-	position, displacement, norm moments.Vector
-	moved                        int
-	arithmetic                   chain.Arithmetic
-	gaps                         []float64
+	position, displacement, norm, trees moments.Vector
+	moved                               int
+	arithmetic                          chain.Arithmetic
+	gaps                                []float64
 }
 
 // Add counts one outcome.
@@ -40,6 +55,9 @@ func (t *Tally) Add(o Outcome) {
 	t.displacement.Add(o.Displacement...)
 	t.norm.Add(floats.Norm(o.Position, 2))
 	t.arithmetic = max(t.arithmetic, o.Arithmetic)
+	if s := o.Trees; s.Steps > 0 {
+		t.trees.Add(s.Depth/s.Steps, s.Leapfrogs/s.Steps, s.Acceptance/s.Steps, s.Divergent/s.Steps)
+	}
 	if o.Moved {
 		t.moved++
 	}
@@ -62,6 +80,15 @@ func (t *Tally) Summary(unit float64) Summary {
 		Displacement: rescale(t.displacement.Mean()), DisplacementStdErr: maybe.Numbers(rescale(t.displacement.StdErr())),
 		Acceptance: float64(t.moved) / float64(t.norm.Count()), Arithmetic: t.arithmetic.String(),
 	}
+}
+
+// Trees returns the means for nuts, or nil if no chain took a step of it.
+func (t *Tally) Trees() *Trees {
+	if t.trees.Count() == 0 {
+		return nil
+	}
+	mean, stdErr := t.trees.Mean(), maybe.Numbers(t.trees.StdErr())
+	return &Trees{mean[0], stdErr[0], mean[1], stdErr[1], mean[2], stdErr[2], mean[3], stdErr[3]}
 }
 
 // MedianGap returns the median of the gaps and its standard error, or NaN without references.

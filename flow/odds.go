@@ -34,8 +34,12 @@ const (
 // Langevin steps, of the size that crosses the layer in some thousands.
 func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drift.Velocity, branches []Branch) ([]Branch, error) {
 	c, scale := field.Chain, field.Chain.Sampler.Scale()
+	diffusive := field.Beta > 0 && !math.IsInf(c.Sampler.Noise().Variance(), 1)
+	if diffusive || c.Sampler.Traits().Leapfrogs > 0 {
+		scale = c.Sampler.Diffusion()
+	}
 	parting, across := partingSpeed(exits)
-	step, speed, variance := scale.Along(across), 0.0, c.Sampler.Noise().Variance()
+	step, speed := scale.Along(across), 0.0
 	for _, exit := range exits {
 		speed = max(speed, math.Exp(exit.LogSpeed))
 	}
@@ -48,16 +52,12 @@ func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drif
 	radius := min(math.Pow(layers, 1/(1-field.Beta)), field.Radius)
 	radius = max(radius, 1e6*slices.Max(scale.Sizes()))
 	parting *= math.Pow(radius, -field.Beta)
-	if field.Beta > 0 && !math.IsInf(variance, 1) {
-		langevin, err := sampler.Settings{Name: "mala"}.New(c.Dim())
-		if err != nil {
-			return nil, err
-		}
-		c = c.With(c.Model, langevin.WithScale(scale.Times(gentleParting*step*variance/parting)))
+	if diffusive {
+		c = c.With(c.Model, sampler.Langevin(scale.Times(gentleParting*step/parting)))
 		parting = gentleParting * step
 	}
 	steps := 200 + math.Pow(separation*step/parting, 2)
-	chains := int(min(burstChains, burstBudget/steps/float64(c.Dim())))
+	chains := int(min(burstChains, burstBudget/steps/float64(c.Dim()*max(c.Sampler.Traits().Leapfrogs, 1))))
 	if chains < 100 {
 		return branches, nil
 	}

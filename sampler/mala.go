@@ -1,35 +1,39 @@
 package sampler
 
 import (
-	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/noise"
 )
 
-// langevin is Metropolis-Hastings with the proposal x + LL'ℓ/2 + LZ, where ℓ = ∇log π and L is the scale.
-type langevin struct{ scale Scale }
+// langevinAcceptance is the best in many dimensions, for a proposal that follows the gradient.
+const langevinAcceptance = 0.574
 
-func newLangevin(s Settings, scale Scale) (Sampler, error) {
-	if s.Proposal != "" && s.Proposal != "normal" || s.DF != 0 {
-		return nil, fault.Inputf("mala's noise is normal: --proposal and --df go with --sampler rwm")
+// newLangevin is Metropolis-Hastings with the proposal x + LL'ℓ/2 + LZ, where ℓ = ∇log π and L is the scale.
+func newLangevin(_ Settings, r rule) (rule, error) { return Langevin(r.scale).(rule), nil }
+
+// Langevin returns mala at that scale.
+func Langevin(scale Scale) Sampler {
+	return rule{
+		name: "mala", step: langevin, scale: scale, law: noise.Law{Family: noise.Normal, Dim: scale.Dim()},
+		traits: Traits{Gradient: true, Acceptance: langevinAcceptance},
 	}
-	return langevin{scale}, nil
 }
 
-func (s langevin) Step(from Site, z *graph.Node) Move {
-	slope := s.scale.ApplyTranspose(from.Gradient())
-	kick, pull := s.scale.Apply(z), s.scale.Apply(slope).Times(0.5)
+func langevin(scale Scale, from Site, z *graph.Node) Move {
+	move, _ := steer(scale, Site.Gradient, from, z, z.Number(0))
+	return move
+}
+
+// steer makes the Langevin proposal that follows the field ℓ, with the noise z + carried.
+// Only z counts as kick. It also returns m, the mean of the slopes L'ℓ at both ends.
+func steer(scale Scale, field func(Site) *graph.Node, from Site, z, carried *graph.Node) (move Move, m *graph.Node) {
+	slope := scale.ApplyTranspose(field(from))
+	kick, pull := scale.Apply(z), scale.Apply(slope.Add(carried.Times(2))).Times(0.5)
 	end, increment := from.Move(kick.Add(pull))
 
-	// The move back needs the noise −(z + m), for m the mean of the two slopes.
-	// So log q(y, x) − log q(x, y) = (|z|² − |z + m|²)/2 = −m·(z + m/2).
-	m := slope.Add(s.scale.ApplyTranspose(end.Gradient())).Times(0.5)
-	logRatio := increment.Sub(m.Mul(z.Add(m.Times(0.5))).Sum())
-	return Move{Kick: kick, Pull: pull, End: end, Increment: increment, LogRatio: logRatio}
+	// The move back from a noise p needs the noise −(p + m).
+	// So log q(y, x) − log q(x, y) = (|p|² − |p + m|²)/2 = −m·(p + m/2).
+	m = slope.Add(scale.ApplyTranspose(field(end))).Times(0.5)
+	logRatio := increment.Sub(m.Mul(z.Add(carried).Add(m.Times(0.5))).Sum())
+	return Move{Kick: kick, Pull: pull, End: end, Increment: increment, LogRatio: logRatio}, m
 }
-
-func (s langevin) Noise() noise.Law              { return noise.Law{Family: noise.Normal, Dim: s.scale.Dim()} }
-func (s langevin) Symmetric() bool               { return false }
-func (s langevin) Scale() Scale                  { return s.scale }
-func (s langevin) WithScale(scale Scale) Sampler { return langevin{scale} }
-func (s langevin) String() string                { return "mala, " + s.scale.String() }

@@ -10,12 +10,6 @@ import (
 	"github.com/fluidlim/fluidlim/internal/noise"
 )
 
-// randomWalk is Metropolis with the proposal x + σZ.
-type randomWalk struct {
-	scale Scale
-	law   noise.Law
-}
-
 // Proposals lists the laws of rwm's noise.
 func Proposals() []string {
 	return []string{noise.Normal: "normal", noise.Uniform: "uniform", noise.StudentT: "student-t"}
@@ -24,34 +18,33 @@ func Proposals() []string {
 // The range of a Student-t proposal's degrees of freedom. Below it, draws overflow.
 const minDF, maxDF = 0.1, 1e6
 
-func newRandomWalk(s Settings, scale Scale) (Sampler, error) {
-	family := noise.Family(slices.Index(Proposals(), cmp.Or(s.Proposal, "normal")))
+// The best acceptance of a random walk along one line, and in many dimensions.
+const lineAcceptance, walkAcceptance = 0.44, 0.234
+
+// newRandomWalk is Metropolis with the proposal x + σZ.
+func newRandomWalk(s Settings, r rule) (rule, error) {
+	proposal := cmp.Or(s.Proposal, "normal")
+	family := noise.Family(slices.Index(Proposals(), proposal))
 	switch {
 	case family < 0:
-		return nil, unknown("proposal", s.Proposal, Proposals())
+		return r, unknown("proposal", s.Proposal, Proposals())
 	case family == noise.StudentT && !(minDF <= s.DF && s.DF <= maxDF):
-		return nil, fault.Inputf("a student-t proposal needs positive degrees of freedom (--df), from %g to %g", minDF, maxDF)
+		return r, fault.Inputf("a student-t proposal needs positive degrees of freedom (--df), from %g to %g", minDF, maxDF)
 	case family != noise.StudentT && s.DF != 0:
-		return nil, fault.Inputf("degrees of freedom (--df) go with --proposal student-t")
+		return r, fault.Inputf("degrees of freedom (--df) go with --proposal student-t")
+	case family == noise.StudentT:
+		proposal += fmt.Sprintf("(%g)", s.DF)
 	}
-	return randomWalk{scale, noise.Law{Family: family, Dim: scale.Dim(), DF: s.DF}}, nil
+	r.detail, r.step, r.law.Family, r.law.DF = proposal+" proposal", walk, family, s.DF
+	r.traits = Traits{Symmetric: true, Bounded: true, Acceptance: walkAcceptance}
+	if r.law.Dim == 1 {
+		r.traits.Acceptance = lineAcceptance
+	}
+	return r, nil
 }
 
-func (s randomWalk) Step(from Site, z *graph.Node) Move {
-	kick := s.scale.Apply(z)
+func walk(scale Scale, from Site, z *graph.Node) Move {
+	kick := scale.Apply(z)
 	end, increment := from.Move(kick)
 	return Move{Kick: kick, Pull: z.Number(0).Repeat(z.Len), End: end, Increment: increment, LogRatio: increment}
-}
-
-func (s randomWalk) Noise() noise.Law              { return s.law }
-func (s randomWalk) Symmetric() bool               { return true }
-func (s randomWalk) Scale() Scale                  { return s.scale }
-func (s randomWalk) WithScale(scale Scale) Sampler { return randomWalk{scale, s.law} }
-
-func (s randomWalk) String() string {
-	proposal := Proposals()[s.law.Family]
-	if s.law.Family == noise.StudentT {
-		proposal += fmt.Sprintf("(%g)", s.law.DF)
-	}
-	return fmt.Sprintf("rwm, %s proposal, %v", proposal, s.scale)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
@@ -25,6 +26,7 @@ type Scale struct {
 	dim           int
 	rows, columns []int
 	entries       []float64
+	tuning        *graph.Node // multiplies the rows, if it is not nil
 }
 
 func newScale(sizes []float64, covariance [][]float64, dim int) (Scale, error) {
@@ -41,7 +43,7 @@ func newScale(sizes []float64, covariance [][]float64, dim int) (Scale, error) {
 			return Scale{}, fault.Inputf("the scale must be positive, not %g", size)
 		}
 	}
-	s := Scale{dim, graph.Span(0, dim), graph.Span(0, dim), slices.Repeat(sizes, dim/len(sizes))}
+	s := Diagonal(slices.Repeat(sizes, dim/len(sizes)))
 	if covariance != nil {
 		factor, err := cholesky(covariance, dim)
 		if err != nil {
@@ -55,6 +57,12 @@ func newScale(sizes []float64, covariance [][]float64, dim int) (Scale, error) {
 		}
 	}
 	return s, nil
+}
+
+// Diagonal returns the scale with that step in each coordinate.
+func Diagonal(sizes []float64) Scale {
+	dim := len(sizes)
+	return Scale{dim: dim, rows: graph.Span(0, dim), columns: graph.Span(0, dim), entries: sizes}
 }
 
 func cholesky(covariance [][]float64, dim int) (Scale, error) {
@@ -81,15 +89,19 @@ func cholesky(covariance [][]float64, dim int) (Scale, error) {
 	if !factorization.Factorize(matrix) {
 		return Scale{}, fault.Inputf("the covariance is not positive definite")
 	}
-	s, upper := Scale{dim: dim}, factorization.RawU()
-	for i := range dim {
+	return fromLower(factorization.RawU().T()), nil
+}
+
+func fromLower(lower mat.Matrix) (s Scale) {
+	s.dim, _ = lower.Dims()
+	for i := range s.dim {
 		for j := range i + 1 {
-			if entry := upper.At(j, i); entry != 0 {
+			if entry := lower.At(i, j); entry != 0 {
 				s.rows, s.columns, s.entries = append(s.rows, i), append(s.columns, j), append(s.entries, entry)
 			}
 		}
 	}
-	return s, nil
+	return s
 }
 
 // Dim is the number of coordinates.
@@ -104,6 +116,21 @@ func (s Scale) Times(factor float64) Scale {
 	return s
 }
 
+func (s Scale) timesColumns(factors []float64) Scale {
+	s.entries = slices.Clone(s.entries)
+	for k, j := range s.columns {
+		s.entries[k] *= factors[j]
+	}
+	return s
+}
+
+// Tuned returns the scale whose graphs multiply each row of L by an element of
+// factors, so that a warm-up can change it without compiling again.
+func (s Scale) Tuned(factors *graph.Node) Scale {
+	s.tuning = factors
+	return s
+}
+
 // Sizes returns the typical kick in each coordinate: the norms of the rows of L.
 func (s Scale) Sizes() []float64 {
 	sizes := make([]float64, s.dim)
@@ -114,10 +141,32 @@ func (s Scale) Sizes() []float64 {
 }
 
 // Apply returns Lv.
-func (s Scale) Apply(v *graph.Node) *graph.Node { return s.multiply(v, s.columns, s.rows) }
+func (s Scale) Apply(v *graph.Node) *graph.Node { return s.tune(s.multiply(v, s.columns, s.rows)) }
 
 // ApplyTranspose returns L'v.
-func (s Scale) ApplyTranspose(v *graph.Node) *graph.Node { return s.multiply(v, s.rows, s.columns) }
+func (s Scale) ApplyTranspose(v *graph.Node) *graph.Node {
+	return s.multiply(s.tune(v), s.rows, s.columns)
+}
+
+// Solve returns L⁻¹v, for a scale that is not tuned.
+func (s Scale) Solve(v *graph.Node) *graph.Node {
+	if len(s.entries) == s.dim {
+		return v.Div(v.Graph().Data(s.entries))
+	}
+	lower := mat.NewTriDense(s.dim, mat.Lower, nil)
+	for k, entry := range s.entries {
+		lower.SetTri(s.rows[k], s.columns[k], entry)
+	}
+	lapack64.Trtri(lower.RawTriangular()) // cannot fail: the diagonal is positive
+	return fromLower(lower).Apply(v)
+}
+
+func (s Scale) tune(v *graph.Node) *graph.Node {
+	if s.tuning == nil {
+		return v
+	}
+	return v.Mul(s.tuning)
+}
 
 func (s Scale) multiply(v *graph.Node, from, to []int) *graph.Node {
 	return v.Graph().Data(s.entries).Mul(v.Gather(from)).Scatter(to, s.dim)
@@ -126,7 +175,7 @@ func (s Scale) multiply(v *graph.Node, from, to []int) *graph.Node {
 func (s Scale) String() string {
 	switch {
 	case len(s.entries) > s.dim:
-		return "full covariance"
+		return "full covariance with scale " + model.FormatVector(s.Sizes())
 	case slices.Min(s.entries) == slices.Max(s.entries):
 		return fmt.Sprintf("scale %.6g", s.entries[0])
 	}

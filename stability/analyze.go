@@ -58,7 +58,7 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	if field.Obstacle != "" {
 		e.doubts = append(e.doubts, doubt{"obstacle", field.Obstacle, nil})
 	}
-	if field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
+	if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
 		err = e.gather(ctx, lambda)
 	}
 	if errors.Is(err, drift.ErrUnreadable) || errors.Is(err, chain.ErrOutOfRange) {

@@ -24,8 +24,8 @@ func (e *evidence) noiseCondition() Condition {
 		return Condition{"noise", Fails, "a proposal has no moment of order above 1"}
 	case !math.IsInf(p, 1):
 		return Condition{"noise", Holds, fmt.Sprintf("a step has every moment below p = %g", p)}
-	case !s.Symmetric() && math.IsNaN(e.field.Beta):
-		return Condition{"noise", Assumed, "the noise has every moment, but the size of a step follows the gradient"}
+	case !s.Traits().Bounded && math.IsNaN(e.field.Beta):
+		return Condition{"noise", Assumed, "the noise has every moment, but the size of a step depends on the state"}
 	}
 	return Condition{"noise", Holds, "a step has every moment"}
 }
@@ -48,8 +48,12 @@ func (e *evidence) flowConditions() []Condition {
 	}
 	limit, reachesCone, reachesBall, staysInCone := &conditions[0], &conditions[1], &conditions[2], &conditions[3]
 	if e.field.Obstacle != "" || e.branches == nil {
+		status, evidence := Fails, "there is no fluid limit to follow"
+		if e.field.Obstacle == "" {
+			status, evidence = Assumed, "the flows could not be followed"
+		}
 		for i := range conditions {
-			conditions[i].Status, conditions[i].Evidence = Fails, "there is no fluid limit to follow"
+			conditions[i].Status, conditions[i].Evidence = status, evidence
 		}
 		return conditions
 	}

@@ -78,6 +78,11 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 		if min(depth(0), depth(1e-6*step)) < depth(1e-9*e.field.Radius)-0.01 {
 			return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}, nil
 		}
+		if c.Sampler.Traits().Unadjusted {
+			if thrown, err := e.field.ThrownFrom(point); thrown || err != nil {
+				return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " the gradient throws the chain far off", direction}, err
+			}
+		}
 		frozen, err := e.field.FrozenAt(point)
 		if !frozen {
 			return nil, err
@@ -97,6 +102,7 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 func (e *evidence) inspectHazards(ctx context.Context) error {
 	c := e.field.Chain
 	hazards, step := c.Model.Hazards(e.affordable(64)), slices.Min(c.Sampler.Scale().Sizes())
+	traits := c.Sampler.Traits()
 	var starts [][]float64
 	for i, radius := range []float64{0.3, 3, 30} {
 		direction := c.Key("hazards").Derive(uint64(i)).Direction(c.Dim())
@@ -122,7 +128,7 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 			density, gradient := approach(c.Model, root, distances, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
 			if density {
 				f.pole = root.Float64s()
-			} else if gradient && !c.Sampler.Symmetric() {
+			} else if gradient && traits.Gradient && !traits.Bounded {
 				f.cusp = root.Float64s()
 			}
 		}
@@ -132,7 +138,9 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 		if f.pole != nil {
 			e.doubt(nil, "the density grows without bound at %s, so acceptance falls toward zero there", formatPlace(f.pole))
 		}
-		if f.cusp != nil && e.sticky == "" {
+		if f.cusp != nil && traits.Unadjusted {
+			e.doubt(nil, "the gradient grows without bound at %s, and no test stops the chain from being thrown any distance", formatPlace(f.cusp))
+		} else if f.cusp != nil && e.sticky == "" {
 			e.sticky = "the gradient grows without bound at " + formatPlace(f.cusp) + ", so acceptance falls toward zero there"
 		}
 	}

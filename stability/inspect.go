@@ -11,6 +11,23 @@ import (
 	"github.com/fluidlim/fluidlim/model"
 )
 
+// inspectSampler notes what the sampler itself puts in the way of a verdict, and reports whether flows can be trusted.
+func (e *evidence) inspectSampler() bool {
+	switch f := e.field; {
+	case f.Obstacle != "":
+		return !f.Noisy
+	case f.Noisy:
+		e.doubt(nil, "the drift stays bounded, but it rests on rare deep trees, and is too noisy to follow every flow")
+		return false
+	case f.Radius < 1e3*f.Stride():
+		e.doubt(nil, "the tails can be read only to radius %g, which is not far for steps of %.3g", f.Radius, f.Stride())
+		return false
+	case f.Chain.Sampler.Traits().Unadjusted && f.Walled:
+		e.doubt(nil, "the density is zero in some directions, and no test keeps the chain out of them")
+	}
+	return true
+}
+
 // inspectRays fits the power law along part of the scan's grid, and looks for
 // frozen ridges on the axes, where the formula's own structure tends to put them.
 func (e *evidence) inspectRays(ctx context.Context, grid [][]float64) error {

@@ -25,6 +25,9 @@ func (e *evidence) judge(lambda float64) Result {
 			"every ridge shows in a flow, a mixture term, or the zeros within the formula",
 		},
 	}
+	if e.field.Chain.Sampler.Traits().Unadjusted {
+		r.Assumed = append(r.Assumed, "with no Metropolis test, the law that the chain converges to is near enough to the target")
+	}
 	r.Noise.P, r.CLT.Growth = maybe.Number(e.field.Chain.Sampler.Noise().Moments()), none
 	if e.field.Obstacle == "" {
 		r.Fluid.Beta, r.Fluid.Stable = maybe.Number(e.field.Beta), e.stable()

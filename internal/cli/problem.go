@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,9 +11,7 @@ import (
 	"github.com/fluidlim/fluidlim"
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/fault"
-	"github.com/fluidlim/fluidlim/internal/table"
 	"github.com/fluidlim/fluidlim/model"
-	"github.com/fluidlim/fluidlim/sampler"
 )
 
 // A job is a command that works on a problem, with the flags that all such commands share.
@@ -26,8 +22,8 @@ type job struct {
 	json     bool
 
 	modelFlags
-	scale, covariance string
-	progress          *progress
+	samplerFlags
+	progress *progress
 }
 
 func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
@@ -58,17 +54,11 @@ func (j *job) withSharedFlags() *cobra.Command {
 	flags := j.Flags()
 	flags.SortFlags = false
 	j.addModelFlags()
-	flags.StringVar(&j.problem.Sampler.Name, "sampler", "rwm", "rwm or mala")
-	flags.StringVar(&j.scale, "scale", "1", "the step size: one `number`, or one for each coordinate")
-	flags.StringVar(&j.covariance, "cov", "", "a `file` with the proposal's covariance matrix")
-	flags.StringVar(&j.problem.Sampler.Proposal, "proposal", "normal", "rwm's noise: normal, uniform or student-t")
-	flags.Var(&positive{&j.problem.Sampler.DF}, "df", "the degrees of freedom of student-t")
+	j.addSamplerFlags()
 	flags.BoolVar(&j.json, "json", false, "print one JSON object")
 	flags.Uint64Var(&j.settings.Seed, "seed", 0, "fixes every random choice (default 0)")
 	flags.Var(&count[int]{&j.settings.Threads}, "threads", "the cores to use (default all)")
 	flags.StringVar(&j.settings.Kernels, "kernels", "", "force a kernel set: "+strings.Join(chain.KernelSets(), ", "))
-	j.complete("sampler", sampler.Names())
-	j.complete("proposal", sampler.Proposals())
 	j.complete("kernels", chain.KernelSets())
 	return j.Command
 }
@@ -91,26 +81,7 @@ func (j *job) load(args []string) (err error) {
 	if j.problem.Model, err = j.loadModel(args); err != nil {
 		return err
 	}
-	names := j.problem.Model.Parameters()
-	for field := range strings.SplitSeq(j.scale, ",") {
-		size, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
-		if err != nil {
-			return fault.Inputf("--scale takes positive numbers, not %.40q", field)
-		}
-		j.problem.Sampler.Scale = append(j.problem.Sampler.Scale, size)
-	}
-	if !j.Flags().Changed("cov") {
-		return nil
-	}
-	file, err := os.Open(j.covariance)
-	if err != nil {
-		return fault.Inputf("--cov: %w", err)
-	}
-	defer file.Close()
-	if j.problem.Sampler.Covariance, err = table.ReadSquare(file, names); err != nil {
-		return fault.Inputf("--cov %s: %w", j.covariance, err)
-	}
-	return nil
+	return j.loadSampler()
 }
 
 // show prints a result. Its text opens with what was asked, so that a mistyped parameter shows.

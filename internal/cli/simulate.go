@@ -71,6 +71,11 @@ func describeSimulation(p *page, r fluidlim.Simulation) {
 	p.row("Mean norm", "%s", withError(r.Final.MeanNorm, r.Final.MeanNormStdErr))
 	p.row("Moved by", "%s", vectorWithError(r.Final.Displacement, r.Final.DisplacementStdErr))
 	p.row("Acceptance", "%.3g at the last step", r.Final.Acceptance)
+	if t := r.Trees; t != nil {
+		p.row("Tree depth", "%s on average, with %s leapfrog steps", withError(t.Depth, t.DepthStdErr), withError(t.Leapfrogs, t.LeapfrogsStdErr))
+		p.row("Accept stat", "%s on average", withError(t.Acceptance, t.AcceptanceStdErr))
+		p.row("Divergent", "%s of all steps", withError(t.Divergent, t.DivergentStdErr))
+	}
 	if r.Gap.Known() {
 		p.row("Gap", "%s: the median of each path's largest distance from its fluid limit", withError(float64(r.Gap), r.GapStdErr))
 	} else if r.GapReason != "" {

@@ -18,10 +18,12 @@ const Group = 4
 // point comes with its opposite, and the accept test's kink across that
 // direction falls between points. So where log π is linear over a step, the
 // average is a smooth quadrature in one dimension. Any direction is unbiased.
+// The designs of a Coordinate law, and of one with Uniforms, are not turned.
 type Design struct {
 	law     Law
 	base    [][]float64 // coordinate 0 runs along the direction
 	weights []float64
+	axes    []int // of each group, for a Coordinate law
 }
 
 // Size is the number of points.
@@ -30,6 +32,12 @@ func (d *Design) Size() int { return Group * len(d.base) }
 // NewDesign returns a design of that many groups. Without a source of
 // randomness it is a midpoint rule; with one, it is shifted and unbiased.
 func (l Law) NewDesign(groups int, random *rand.Rand) *Design {
+	switch {
+	case l.Family == Coordinate:
+		return l.newAxisDesign(groups, random)
+	case l.Uniforms > 0:
+		return l.newHypercube(groups, random)
+	}
 	shifts := make([]float64, l.Dim+1)
 	for j := range shifts {
 		switch {
@@ -111,9 +119,14 @@ func (d *Design) Fill(direction []float64, first int, draws, weights []float64) 
 	for lane := 0; lane < lanes; lane += Group {
 		i := (first + lane) / Group
 		share := 0.5
-		if d.law.Family == Uniform {
+		switch {
+		case d.law.Family == Uniform:
 			share = splitChord(d.base[i], direction, draws[lane:], lanes)
-		} else {
+		case d.law.Family == Coordinate:
+			d.fillAxis(i, draws[lane:], lanes)
+		case d.law.Uniforms > 0:
+			d.fillHypercube(i, draws[lane:], lanes)
+		default:
 			reflect(d.base[i][:d.law.Dim], direction, draws[lane:], lanes)
 		}
 		one, other := 2*share*d.weights[i], 2*(1-share)*d.weights[i]

@@ -5,6 +5,7 @@ package noise
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -14,9 +15,10 @@ type Family int
 
 // The families.
 const (
-	Normal   Family = iota // independent standard normals
-	Uniform                // on the cube (−1, 1)ᵈ
-	StudentT               // multivariate: a normal vector times √(DF/χ²)
+	Normal     Family = iota // independent standard normals
+	Uniform                  // on the cube (−1, 1)ᵈ
+	StudentT                 // multivariate: a normal vector times √(DF/χ²)
+	Coordinate               // a standard normal in one random coordinate, and 0 in the rest
 )
 
 // A Law is the distribution of the noise of one step.
@@ -24,6 +26,21 @@ type Law struct {
 	Family Family
 	Dim    int
 	DF     float64
+	Odds   []float64 // of each Coordinate, adding up to 1
+	// Uniforms is the number of draws on (−1, 1) that follow a Normal vector.
+	Uniforms int
+}
+
+// Len is the number of draws in all.
+func (l Law) Len() int { return l.Dim + l.Uniforms }
+
+// Deviations returns the standard deviation of each coordinate.
+func (l Law) Deviations() []float64 {
+	deviations := slices.Repeat([]float64{math.Sqrt(l.Variance())}, l.Dim)
+	for i, odds := range l.Odds {
+		deviations[i] = math.Sqrt(odds)
+	}
+	return deviations
 }
 
 // Moments is the supremum of the p with E|Z|ᵖ finite.
@@ -34,7 +51,7 @@ func (l Law) Moments() float64 {
 	return math.Inf(1)
 }
 
-// Variance is that of each coordinate.
+// Variance is that of each coordinate that is drawn.
 func (l Law) Variance() float64 {
 	switch l.Family {
 	case Uniform:

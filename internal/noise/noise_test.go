@@ -52,18 +52,18 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		s := seeded(law)
 		return func() []float64 { s.Draw(); return s.Draws }
 	}
-	checkLaw(t, 40000, draws(Law{Normal, 3, 0}), distuv.UnitNormal.CDF, -5, -4.5, -4, -3, -2, -1, -0.1, -1e-4, 0, 1e-4, 0.1, 1, 2, 3, 4, 4.5, 5)
-	checkLaw(t, 4000, draws(Law{Uniform, 2, 0}), distuv.Uniform{Min: -1, Max: 1}.CDF, -1, -0.999, -0.5, 0, 0.3, 0.999, 1)
+	checkLaw(t, 40000, draws(Law{Family: Normal, Dim: 3}), distuv.UnitNormal.CDF, -5, -4.5, -4, -3, -2, -1, -0.1, -1e-4, 0, 1e-4, 0.1, 1, 2, 3, 4, 4.5, 5)
+	checkLaw(t, 4000, draws(Law{Family: Uniform, Dim: 2}), distuv.Uniform{Min: -1, Max: 1}.CDF, -1, -0.999, -0.5, 0, 0.3, 0.999, 1)
 	for _, df := range []float64{0.5, 3, 40} {
-		checkLaw(t, 8000, draws(Law{StudentT, 1, df}), distuv.StudentsT{Sigma: 1, Nu: df}.CDF, -1e3, -30, -4, -2, -1, 0, 0.5, 2, 4, 30, 1e3)
+		checkLaw(t, 8000, draws(Law{Family: StudentT, Dim: 1, DF: df}), distuv.StudentsT{Sigma: 1, Nu: df}.CDF, -1e3, -30, -4, -2, -1, 0, 0.5, 2, 4, 30, 1e3)
 	}
-	s, sum := seeded(Law{Normal, 1, 0}), kernel.NewRows(lanes)
+	s, sum := seeded(Law{Family: Normal, Dim: 1}), kernel.NewRows(lanes)
 	exponential := s.AddExponential(sum, kernel.Constant(0))
 	checkLaw(t, 20000, func() []float64 { exponential.Run(); return sum }, distuv.Exponential{Rate: 1}.CDF, 0, 1e-4, 0.1, 1, 3, 8, 12)
 }
 
 func TestNormalPairsAreIndependent(t *testing.T) {
-	s := seeded(Law{Normal, 2, 0})
+	s := seeded(Law{Family: Normal, Dim: 2})
 	var x, y []float64
 	for range 2000 {
 		s.Draw()
@@ -85,7 +85,7 @@ func TestNormalPairsAreIndependent(t *testing.T) {
 // No simulation reaches a probability of 2⁻³², so this sets the generators to
 // the states that give it. There half the squared radius is 32·log 2 plus an exponential.
 func TestNormalTailsPastThirtyTwoBits(t *testing.T) {
-	s, random := seeded(Law{Normal, 2, 0}), Key(2).Rand()
+	s, random := seeded(Law{Family: Normal, Dim: 2}), Key(2).Rand()
 	excess := make([]float64, lanes)
 	checkLaw(t, 4000, func() []float64 {
 		for lane := range lanes {
@@ -103,7 +103,7 @@ func TestNormalTailsPastThirtyTwoBits(t *testing.T) {
 
 // The draws are Box and Muller's transform of xoshiro256++, whose first output from (1, 2, 3, 4) is 41943041.
 func TestNormalsMatchTheirDefinition(t *testing.T) {
-	s := seeded(Law{Normal, 2, 0})
+	s := seeded(Law{Family: Normal, Dim: 2})
 	for word := range 4 {
 		s.state[word][0] = math.Float64frombits(uint64(word + 1))
 	}
@@ -137,9 +137,9 @@ func TestDesignsIntegrate(t *testing.T) {
 		law            Law
 		speed, squared float64
 	}{
-		{Law{Normal, 3, 0}, 1 / math.Sqrt(2*math.Pi), 1},
-		{Law{StudentT, 3, 5}, 4 * math.Sqrt(5) / (6 * math.Pi), 5.0 / 3},
-		{Law{Uniform, 3, 0}, math.NaN(), 1.0 / 3},
+		{Law{Family: Normal, Dim: 3}, 1 / math.Sqrt(2*math.Pi), 1},
+		{Law{Family: StudentT, Dim: 3, DF: 5}, 4 * math.Sqrt(5) / (6 * math.Pi), 5.0 / 3},
+		{Law{Family: Uniform, Dim: 3}, math.NaN(), 1.0 / 3},
 	} {
 		design := test.law.NewDesign(8192, Key(3).Rand())
 		n := design.Size()

@@ -21,6 +21,7 @@ type Streams struct {
 	state   [][]float64 // four rows of xoshiro256++ words
 	draw    kernel.Calls
 	student *studentScale
+	choice  *coordinateChoice
 }
 
 // NewStreams returns generators that still need their keys.
@@ -29,16 +30,24 @@ func (l Law) NewStreams(set *kernel.Set, lanes int) *Streams {
 	for range 4 {
 		s.state = append(s.state, kernel.NewRows(lanes))
 	}
-	rows := kernel.NewRows((l.Dim + 2) * lanes) // a spare row takes the other half of a pair
+	rows := kernel.NewRows((l.Len() + 2) * lanes) // a spare row takes the other half of a pair
 	row := func(i int) []float64 { return rows[i*lanes:][:lanes] }
-	s.Draws = rows[:l.Dim*lanes]
+	s.Draws = rows[:l.Len()*lanes]
+	uniform := func(row []float64) {
+		s.draw = append(s.draw, set.Bind(kernel.Uniform, lanes, append(s.state[:4:4], row)...))
+	}
 
 	normals := l.Dim
 	switch l.Family {
 	case Uniform:
 		for i := range l.Dim {
-			s.draw = append(s.draw, set.Bind(kernel.Uniform, lanes, append(s.state[:4:4], row(i))...))
+			uniform(row(i))
 		}
+		return s
+	case Coordinate:
+		s.choice = newCoordinateChoice(l, lanes)
+		uniform(s.choice.uniform)
+		s.draw = append(s.draw, set.Bind(kernel.NormalPair, lanes, append(s.state[:4:4], s.choice.normal, row(l.Dim))...))
 		return s
 	case StudentT:
 		normals++
@@ -46,6 +55,9 @@ func (l Law) NewStreams(set *kernel.Set, lanes int) *Streams {
 	}
 	for i := 0; i < normals; i += 2 {
 		s.draw = append(s.draw, set.Bind(kernel.NormalPair, lanes, append(s.state[:4:4], row(i), row(i+1))...))
+	}
+	for i := range l.Uniforms {
+		uniform(row(l.Dim + i))
 	}
 	return s
 }
@@ -65,6 +77,8 @@ func (s *Streams) Draw() {
 	s.draw.Run()
 	if s.student != nil {
 		s.student.apply()
+	} else if s.choice != nil {
+		s.choice.apply(s.Draws)
 	}
 }
 
