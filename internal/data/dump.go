@@ -3,6 +3,8 @@ package data
 import (
 	"errors"
 	"strings"
+
+	"github.com/fluidlim/fluidlim/internal/table"
 )
 
 // A dumpReader reads what R's dump and dput write. It runs no code.
@@ -19,6 +21,7 @@ func readDump(s *source) ([]*array, error) {
 	if err := s.checkCount(); err != nil {
 		return nil, err
 	}
+	s.text = table.UnixLines(s.text)
 	d := &dumpReader{source: s}
 	for d.skip(); d.at < len(d.text); d.skip() {
 		if d.take(";") {

@@ -44,7 +44,10 @@ func (g *reading) skipComments() {
 	g.note("skipped comments", lines)
 }
 
-var footnote = regexp.MustCompile(`^(?i:[*†‡(©]|(foot)?notes?\b|sources?\b|.*\pL:|(\S+\s+){3})`)
+var (
+	footnote = regexp.MustCompile(`^(?i:[*†‡(©]|(foot)?notes?\b|sources?\b|.*\pL:|(\S+\s+){3})`)
+	credit   = regexp.MustCompile(`^(?i:[*†‡©]+ ?\pL|©|((foot)?notes?|sources?):)`)
+)
 
 // cutFootnotes drops text below the last row of numbers, from where an empty row or the wording sets it apart.
 // A bare label may be a row whose values are missing, and stays.
@@ -56,7 +59,7 @@ func (g *reading) cutFootnotes() (lines []int) {
 		if r.count(isMissing) > len(r.cells)-r.count(isFilled) || r.count(isValue) > 0 && !g.isSentence(r, prose) {
 			break
 		}
-		if g.afterEmptyRow(i) || prose && (r.count(isFilled) == 1 || r.width != g.header.width) {
+		if g.afterEmptyRow(i) || prose && (r.count(isFilled) == 1 || r.width != g.header.width) || g.isSentence(r, prose) {
 			end = i
 		}
 	}
@@ -66,7 +69,9 @@ func (g *reading) cutFootnotes() (lines []int) {
 
 // isSentence recognizes prose that the separator has cut up, so that a year in it looks like a value.
 func (g *reading) isSentence(r row, prose bool) bool {
-	return prose && g.separator == ' ' && !r.quoted && !isValue(r.cells[0]) && r.width != g.rows[0].width && 2*r.count(isValue) < r.width
+	first := g.rows[0]
+	return credit.MatchString(r.cells[0]) && !credit.MatchString(first.cells[0]) ||
+		prose && g.separator == ' ' && !r.quoted && !isValue(r.cells[0]) && r.width != first.width && 2*r.count(isValue) < r.width
 }
 
 func (g *reading) afterEmptyRow(i int) bool { return i > 0 && g.rows[i].line > g.rows[i-1].lastLine+1 }

@@ -9,15 +9,15 @@ import (
 
 // split cuts text into rows, and leaves out the empty ones.
 func split(text string) (rows []row, separator byte, err error) {
-	lines := strings.Count(text, "\n")
+	lines := max(strings.Count(text, "\n"), strings.Count(text, "\r"))
 	if lines > MaxLines {
 		return nil, 0, fmt.Errorf("the table has more than the limit of %d lines", MaxLines)
 	}
-	separator = separatorOf(text)
+	separator = separatorOf(UnixLines(text[:min(len(text), 1<<18)]))
 	if countCells(text, separator, lines) > MaxCells {
 		return nil, 0, fmt.Errorf("the table has more than the limit of %d cells", MaxCells)
 	}
-	return slices.AppendSeq(make([]row, 0, lines+1), scan(text, separator)), separator, nil
+	return slices.AppendSeq(make([]row, 0, lines+1), scan(UnixLines(text), separator)), separator, nil
 }
 
 func countCells(text string, separator byte, lines int) (cells int) {
@@ -38,9 +38,16 @@ func separatorOf(text string) byte {
 	const separators = "\t;|, "
 	var numbered [len(separators)]int
 	var clean [len(separators)]bool
+	lone := 0 // the rows that are one number
 	for k := range separators {
 		seen := 0
-		for r := range scan(text[:min(len(text), 1<<18)], separators[k]) {
+		for r := range scan(text, separators[k]) {
+			if seen++; seen > maxTitles {
+				break
+			}
+			if separators[k] == ' ' && r.width == 1 && isValue(r.cells[0]) {
+				lone++
+			}
 			if r.width < 2 || separators[k] == '\t' && (len(r.filled()) < 2 || strings.HasSuffix(r.filled()[0], ",")) {
 				continue
 			}
@@ -49,12 +56,13 @@ func separatorOf(text string) byte {
 				numbered[k]++
 			}
 			clean[k] = clean[k] || numbers == 0 && !strings.ContainsAny(r.cells[0], "\t;|") || numbers == len(r.filled())
-			if seen++; seen == 200 {
-				break
-			}
 		}
 	}
 	most := slices.Max(numbered[:])
+	if numbered[len(separators)-1] == most && most < lone { // a few cells with spaces do not make a table
+		numbered[len(separators)-1] = 0
+		most = slices.Max(numbered[:])
+	}
 	for k := range separators {
 		if clean[k] && 2*numbered[k] >= most && (numbered[k] > 0 || separators[k] != ' ') {
 			return separators[k]
@@ -138,25 +146,29 @@ func (s *scanner) quotedCell() (string, bool) {
 		return "", false
 	}
 	s.at++
-	for start := s.at; ; {
+	for start, escapes := s.at, 0; ; {
 		next := strings.IndexByte(s.text[s.at:], '"')
 		if next < 0 {
 			return "", false
 		}
 		end := s.at + next
-		if s.at = end + 1; s.peek() == '"' && s.text[end-1] != '\\' {
+		s.at = end + 1
+		// A backslash before the last quote is the end of a path, unless it pairs with an earlier \".
+		if s.text[end-1] == '\\' && (escapes%2 == 1 || s.separator == ' ' || !s.atCellEnd()) {
+			escapes++
+			continue
+		}
+		if s.peek() == '"' {
 			s.at++
 			continue
 		}
 		if s.separator != ' ' {
 			s.skipBlanks()
 		}
-		if s.atCellEnd() {
-			s.line += strings.Count(s.text[start:end], "\n")
-			return s.text[start:end], true
-		}
-		if s.text[end-1] != '\\' {
+		if !s.atCellEnd() {
 			return "", false
 		}
+		s.line += strings.Count(s.text[start:end], "\n")
+		return s.text[start:end], true
 	}
 }

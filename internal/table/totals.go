@@ -2,44 +2,50 @@ package table
 
 import (
 	"fmt"
+	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var summary = regexp.MustCompile(`^(?i:(grand |sub-?|overall )?totals?\b.*|.* total|(sum|summe|gesamt|somme|totale|totaal|all|overall|mean|average|avg|median|mittelwert)[:.]?)$`)
+var summaries = []string{
+	"total", "totals", "subtotal", "sub-total", "sum", "summe", "gesamt", "somme", "totale", "totaal", "all", "overall",
+	"mean", "average", "avg", "median", "mittelwert", "count", "stdev", "std dev",
+}
 
 // label returns the column in which the row calls itself a total or an average, or -1. Only its first text counts.
 func (r row) label() int {
 	k := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" && cell[0] > '9' })
-	if k >= 0 && len(r.cells[k]) < 40 && mayBeSummary(r.cells[k]) && summary.MatchString(r.cells[k]) {
+	if k < 0 {
+		return -1
+	}
+	text := strings.TrimRight(strings.ToLower(r.cells[k]), ":.")
+	if slices.Contains(summaries, text) || strings.HasPrefix(text, "total ") || strings.HasSuffix(text, " total") {
 		return k
 	}
 	return -1
 }
 
-// mayBeSummary spares most labels the regular expression.
-func mayBeSummary(cell string) bool {
-	return len(cell) >= 3 && (strings.Contains(cell, "ota") || strings.Contains(cell, "OTA") || len(cell) <= 11 && strings.ContainsRune("sgoam", rune(cell[0]|0x20)))
-}
-
 // cutTotals drops totals and averages below the table, which would pass for observations. A label alone
 // is no proof, so the numbers must bear it out.
 func (g *reading) cutTotals() error {
-	end := len(g.rows)
-	for end > 1 && g.rows[end-1].label() >= 0 {
-		end--
+	labels, uses := map[int]string{}, map[string]int{} // a label that recurs may be a category
+	for i, r := range g.rows {
+		if k := r.label(); k >= 0 {
+			labels[i] = r.cells[k]
+			uses[r.cells[k]]++
+		}
 	}
-	if end == 1 && len(g.rows) > 0 && g.rows[0].label() >= 0 {
-		return nil // every row has such a label
+	end := len(g.rows)
+	for end > 1 && labels[end-1] != "" && uses[labels[end-1]] == 1 {
+		end--
 	}
 	for _, r := range g.rows[end:] {
 		if !slices.Contains(g.used, r.label()) && !g.summarizes(r, g.rows[:end]) {
 			return fmt.Errorf("line %d is labelled %.40q, but is not the sum or mean of the rows above; delete the line, or change the label if it is data", r.line, r.cells[r.label()])
 		}
 	}
-	if last := end - 1; end == len(g.rows) && last >= 3 && g.addsUp(g.rows[last], g.rows[:last]) {
+	if last := end - 1; end == len(g.rows) && last >= 3 && g.addsUp(g.rows[last], g.rows[:last], 3) {
 		if g.afterEmptyRow(last) || g.rows[last].count(isFilled) < g.rows[last-1].count(isFilled) {
 			end = last
 		} else {
@@ -51,12 +57,13 @@ func (g *reading) cutTotals() error {
 
 	var labelled []int
 	start := 0
-	for i, r := range g.rows {
-		if r.label() < 0 {
-			continue
+	for _, i := range slices.Sorted(maps.Keys(labels)) {
+		if i >= end {
+			break
 		}
-		if i-start >= 2 && g.summarizes(r, g.rows[start:i]) {
-			return fmt.Errorf("line %d, labelled %.40q, sums up the rows above it and is not an observation; delete the line", r.line, r.cells[r.label()])
+		r, above := g.rows[i], g.rows[start:i]
+		if g.addsUp(r, above, 2) || uses[labels[i]] == 1 && len(above) >= 2 && g.summarizes(r, above) {
+			return fmt.Errorf("line %d, labelled %.40q, sums up the rows above it and is not an observation; delete the line", r.line, labels[i])
 		}
 		labelled, start = append(labelled, r.line), i+1
 	}
@@ -85,8 +92,8 @@ func (g *reading) summarizes(r row, above []row) bool {
 	})
 }
 
-// addsUp reports whether each cell of r that is in use is the sum of its column, and some sum has three terms.
-func (g *reading) addsUp(r row, above []row) bool {
+// addsUp reports whether each cell of r that is in use is the sum of its column, and some sum has enough terms.
+func (g *reading) addsUp(r row, above []row, least int) bool {
 	most := 0
 	for _, column := range g.used {
 		x, ok := value(r.cell(column), g.mark)
@@ -96,5 +103,5 @@ func (g *reading) addsUp(r row, above []row) bool {
 		}
 		most = max(most, terms)
 	}
-	return most >= 3
+	return most >= least
 }
