@@ -17,8 +17,10 @@ func reduction(f func(x *node) *node) overloads {
 
 // folding combines two arguments, or all the elements of one.
 func folding(combine func(x, y *node) *node) overloads {
-	forms := binary(combine)
-	forms[1] = reduction(func(x *node) *node { return x.Fold(combine) })[1]
+	forms := reduction(func(x *node) *node { return x.Fold(combine) })
+	forms[2] = func(_ *compiler, e *syntax.Expr, args []Value) Value {
+		return elementwise(e, args, func(x []*node) *node { return combine(x[0], x[1]) })
+	}
 	return forms
 }
 
