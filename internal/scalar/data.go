@@ -3,8 +3,6 @@ package scalar
 import (
 	"math"
 	"slices"
-	"strconv"
-	"sync"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
@@ -50,82 +48,6 @@ func literal(g *graph.Graph, values []float64) *node {
 	return g.Data(mask).Select(g.Number(special), literal(g, rest))
 }
 
-// A Routine is an elementwise function that is compiled when it first meets
-// plain numbers. It is safe for concurrent use.
-type Routine struct {
-	build   func(x []*node) []*node
-	compile func() (inputs []*node, outputs int, program *vm.Program)
-}
-
-// NewRoutine prepares a function of that many arguments.
-func NewRoutine(arity int, build func(x []*node) []*node) *Routine {
-	r := &Routine{build: build}
-	var once sync.Once
-	var inputs, outputs []*node
-	var program *vm.Program
-	r.compile = func() ([]*node, int, *vm.Program) {
-		once.Do(func() {
-			g := graph.New()
-			for i := range arity {
-				inputs = append(inputs, g.Input(strconv.Itoa(i), 1))
-			}
-			outputs = build(inputs)
-			program = vm.Compile(outputs...)
-		})
-		return inputs, len(outputs), program
-	}
-	return r
-}
-
-// A Batch runs a routine on rows of numbers. It is for one goroutine.
-type Batch struct {
-	Arguments, Results [][]float64
-	*vm.Machine
-}
-
-// NewBatch returns a batch whose rows hold at least that many numbers.
-func (r *Routine) NewBatch(size int) *Batch {
-	inputs, outputs, program := r.compile()
-	lanes, rows := kernel.Pad(size), make([][]float64, len(inputs)+outputs)
-	for i := range rows {
-		rows[i] = kernel.NewRows(lanes)
-	}
-	input := func(n *node) []float64 { return rows[slices.Index(inputs, n)] }
-	return &Batch{rows[:len(inputs)], rows[len(inputs):], program.Bind(kernel.Available()[0], lanes, input, rows[len(inputs):]...)}
-}
-
-// Apply builds the function. Of constants it returns data, and leaves the graph small.
-func (r *Routine) Apply(x ...*node) []*node {
-	arguments, ok := plainNumbers(x...)
-	if !ok {
-		return r.build(x)
-	}
-	const tile = 256
-	length := 1
-	for _, values := range arguments {
-		length = max(length, len(values))
-	}
-	batch := r.NewBatch(min(length, tile))
-	results := make([][]float64, len(batch.Results))
-	for from := 0; from < length; from += tile {
-		size := min(tile, length-from)
-		for k, values := range arguments {
-			for i := range size {
-				batch.Arguments[k][i] = values[(from+i)%len(values)]
-			}
-		}
-		batch.Run()
-		for k, row := range batch.Results {
-			results[k] = append(results[k], row[:size]...)
-		}
-	}
-	nodes := make([]*node, len(results))
-	for k, values := range results {
-		nodes[k] = literal(x[0].Graph(), values).Repeat(Length(x...))
-	}
-	return nodes
-}
-
 // plainNumbers returns the values of the nodes, if they are constants that a float64 can hold.
 func plainNumbers(nodes ...*node) (values [][]float64, ok bool) {
 	if slices.ContainsFunc(nodes, func(n *node) bool { return !n.IsConstant() }) {
@@ -142,12 +64,6 @@ func plainNumbers(nodes ...*node) (values [][]float64, ok bool) {
 		values = append(values, elements)
 	}
 	return values, true
-}
-
-// folding returns f, which now gives data for constant arguments.
-func folding(f func(x, y *node) *node) func(x, y *node) *node {
-	r := NewRoutine(2, func(x []*node) []*node { return []*node{f(x[0], x[1])} })
-	return func(x, y *node) *node { return r.Apply(x, y)[0] }
 }
 
 // onDistinct returns f(x), computed once for each value if x is data that repeats itself, as counts do.

@@ -79,11 +79,14 @@ func Phi(x *node) *node {
 }
 
 // LogPhi returns log Φ(x).
-func LogPhi(x *node) *node { return logPhi.Apply(x)[0] }
+func LogPhi(x *node) *node { return LogNormalTails(x).Lower }
 
-var logPhi = NewRoutine(1, func(x []*node) []*node {
-	tail := logNormalTail(x[0])
-	return []*node{x[0].Select(Log1mExp(tail), tail)}
+// LogNormalTails returns log Φ(x) and log Φ(−x).
+func LogNormalTails(x *node) Tails { return tailsOf(normalTails.Apply(x)) }
+
+var normalTails = NewRoutine(1, func(x []*node) []*node {
+	t := FromTail(x[0], logNormalTail(x[0]))
+	return []*node{t.Lower, t.Upper}
 })
 
 func erfc(x *node) *node {
