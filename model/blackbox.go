@@ -98,6 +98,15 @@ func (b blackBox) check(points, results []float64, count int) error {
 	return nil
 }
 
+// Function returns the black box that log π is, or nil for a model with a
+// formula. It is for the packages of this module.
+func (m *Model) Function() *graph.Function { return m.logDensity.Function }
+
+// Tempered returns the model whose log density is factor times that of m, a black box.
+func (m *Model) Tempered(factor float64) *Model {
+	return newModel(m.parameters, m.position, m.Function().Times(factor).Call(m.position))
+}
+
 // Err returns the first failure of the code that the model calls, such as a
 // crash or a NaN. From then on every value of the model is NaN.
 func (m *Model) Err() error { return m.position.Graph().Err() }

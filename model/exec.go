@@ -14,7 +14,7 @@ import (
 const DefaultTimeout = time.Minute
 
 // An Exec is a log density that another process serves, by the protocol of
-// docs/exec.md. It is a black box: see [Model.Trust].
+// docs/exec.md. It is a black box, like a [Function].
 type Exec struct {
 	// Command is run by the system's shell.
 	Command string

@@ -12,7 +12,7 @@ import (
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// A Function is a log density written in Go. It is a black box: see [Model.Trust].
+// A Function is a log density written in Go. It is a black box, trusted only as far out as float64 allows.
 type Function struct {
 	// Parameters names the coordinates.
 	Parameters []string

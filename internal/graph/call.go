@@ -64,6 +64,16 @@ func (g *Graph) function(name string, arguments, results int, roundings float64,
 // HasSlopes reports whether f has a Jacobian of its own, and not central differences.
 func (f *Function) HasSlopes() bool { return f.exactSlopes }
 
+// Results is the number of results at a point.
+func (f *Function) Results() int { return f.results }
+
+// WithSlopes returns the function that gives f's results, and then its Jacobian.
+func (f *Function) WithSlopes() *Function { return f.withSlopes() }
+
+// WithErrors returns the function that takes f's arguments and then their
+// errors, and gives its results and then theirs. Errors are in units of [Epsilon].
+func (f *Function) WithErrors() *Function { return f.withErrors() }
+
 // Unchecked returns f without its Check, for a search that expects to meet NaN.
 func (f *Function) Unchecked() *Function {
 	var withSlopes Callback
@@ -71,6 +81,24 @@ func (f *Function) Unchecked() *Function {
 		withSlopes = f.withSlopes().callback
 	}
 	return f.graph.function(f.name+" unchecked", f.arguments, f.results, f.roundings, f.callback, withSlopes)
+}
+
+// Times returns the function whose results are factor times f's.
+func (f *Function) Times(factor float64) *Function {
+	times := func(source *Function) Callback {
+		return func(points, results []float64, _ int) error {
+			source.Evaluate(points, results)
+			for i := range results {
+				results[i] *= factor
+			}
+			return nil
+		}
+	}
+	var withSlopes Callback
+	if f.exactSlopes {
+		withSlopes = times(f.withSlopes())
+	}
+	return f.graph.function(fmt.Sprint(f.name, " times ", factor), f.arguments, f.results, f.roundings, times(f), withSlopes)
 }
 
 // Call returns f of the argument. It is never a constant.
