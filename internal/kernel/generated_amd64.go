@@ -2,10 +2,11 @@
 
 package kernel
 
-var avx512 = &Set{name: "avx512", functions: [opCount]func(*frame){
+var avx512 = &Set{name: "avx512", descriptions: &avx512Descriptions, functions: [opCount]func(*frame){
 	Copy:           avx512Copy,
 	Neg:            avx512Neg,
 	Abs:            avx512Abs,
+	NegAbs:         avx512NegAbs,
 	Sqrt:           avx512Sqrt,
 	Round:          avx512Round,
 	Square:         avx512Square,
@@ -15,6 +16,7 @@ var avx512 = &Set{name: "avx512", functions: [opCount]func(*frame){
 	Mul:            avx512Mul,
 	Div:            avx512Div,
 	Max:            avx512Max,
+	Compound:       avx512Compound,
 	MulAdd:         avx512MulAdd,
 	MulSub:         avx512MulSub,
 	NegMulAdd:      avx512NegMulAdd,
@@ -24,6 +26,7 @@ var avx512 = &Set{name: "avx512", functions: [opCount]func(*frame){
 	Log:            avx512Log,
 	Log1p:          avx512Log1p,
 	LogAddExp:      avx512LogAddExp,
+	LogAddExpFrom:  avx512LogAddExpFrom,
 	Sin:            avx512Sin,
 	Cos:            avx512Cos,
 	Atan:           avx512Atan,
@@ -44,6 +47,9 @@ func avx512Neg(f *frame)
 
 //go:noescape
 func avx512Abs(f *frame)
+
+//go:noescape
+func avx512NegAbs(f *frame)
 
 //go:noescape
 func avx512Sqrt(f *frame)
@@ -73,6 +79,9 @@ func avx512Div(f *frame)
 func avx512Max(f *frame)
 
 //go:noescape
+func avx512Compound(f *frame)
+
+//go:noescape
 func avx512MulAdd(f *frame)
 
 //go:noescape
@@ -98,6 +107,9 @@ func avx512Log1p(f *frame)
 
 //go:noescape
 func avx512LogAddExp(f *frame)
+
+//go:noescape
+func avx512LogAddExpFrom(f *frame)
 
 //go:noescape
 func avx512Sin(f *frame)
@@ -129,10 +141,11 @@ func avx512AddExponential(f *frame)
 //go:noescape
 func avx512NormalPair(f *frame)
 
-var avx2 = &Set{name: "avx2", functions: [opCount]func(*frame){
+var avx2 = &Set{name: "avx2", descriptions: &avx2Descriptions, functions: [opCount]func(*frame){
 	Copy:           avx2Copy,
 	Neg:            avx2Neg,
 	Abs:            avx2Abs,
+	NegAbs:         avx2NegAbs,
 	Sqrt:           avx2Sqrt,
 	Round:          avx2Round,
 	Square:         avx2Square,
@@ -142,6 +155,7 @@ var avx2 = &Set{name: "avx2", functions: [opCount]func(*frame){
 	Mul:            avx2Mul,
 	Div:            avx2Div,
 	Max:            avx2Max,
+	Compound:       avx2Compound,
 	MulAdd:         avx2MulAdd,
 	MulSub:         avx2MulSub,
 	NegMulAdd:      avx2NegMulAdd,
@@ -151,6 +165,7 @@ var avx2 = &Set{name: "avx2", functions: [opCount]func(*frame){
 	Log:            avx2Log,
 	Log1p:          avx2Log1p,
 	LogAddExp:      avx2LogAddExp,
+	LogAddExpFrom:  avx2LogAddExpFrom,
 	Sin:            avx2Sin,
 	Cos:            avx2Cos,
 	Atan:           avx2Atan,
@@ -171,6 +186,9 @@ func avx2Neg(f *frame)
 
 //go:noescape
 func avx2Abs(f *frame)
+
+//go:noescape
+func avx2NegAbs(f *frame)
 
 //go:noescape
 func avx2Sqrt(f *frame)
@@ -200,6 +218,9 @@ func avx2Div(f *frame)
 func avx2Max(f *frame)
 
 //go:noescape
+func avx2Compound(f *frame)
+
+//go:noescape
 func avx2MulAdd(f *frame)
 
 //go:noescape
@@ -225,6 +246,9 @@ func avx2Log1p(f *frame)
 
 //go:noescape
 func avx2LogAddExp(f *frame)
+
+//go:noescape
+func avx2LogAddExpFrom(f *frame)
 
 //go:noescape
 func avx2Sin(f *frame)

@@ -7,6 +7,7 @@ const (
 	Copy           Op = iota // x
 	Neg                      // −x
 	Abs                      // |x|
+	NegAbs                   // −|x|
 	Sqrt                     // √x
 	Round                    // the integer nearest to x, ties to even
 	Square                   // x²
@@ -16,6 +17,7 @@ const (
 	Mul                      // x·y
 	Div                      // x/y
 	Max                      // x > y ? x : y
+	Compound                 // (1 + x)(1 + y) − 1, accurate in proportion for x, y ≥ 0
 	MulAdd                   // x·y + z, rounded once
 	MulSub                   // x·y − z, rounded once
 	NegMulAdd                // z − x·y, rounded once
@@ -25,6 +27,7 @@ const (
 	Log                      // log x
 	Log1p                    // log(1 + x)
 	LogAddExp                // log(eˣ + eʸ)
+	LogAddExpFrom            // log(eˣ + eʸ), given z = exp(−|x − y|)
 	Sin                      // sin x, accurate for |x| < 2⁴⁰
 	Cos                      // cos x, accurate for |x| < 2⁴⁰
 	Atan                     // arctan x
@@ -42,6 +45,7 @@ var signatures = [opCount]signature{
 	Copy:           {"Copy", 1, 1},
 	Neg:            {"Neg", 1, 1},
 	Abs:            {"Abs", 1, 1},
+	NegAbs:         {"NegAbs", 1, 1},
 	Sqrt:           {"Sqrt", 1, 1},
 	Round:          {"Round", 1, 1},
 	Square:         {"Square", 1, 1},
@@ -51,6 +55,7 @@ var signatures = [opCount]signature{
 	Mul:            {"Mul", 2, 1},
 	Div:            {"Div", 2, 1},
 	Max:            {"Max", 2, 1},
+	Compound:       {"Compound", 2, 1},
 	MulAdd:         {"MulAdd", 3, 1},
 	MulSub:         {"MulSub", 3, 1},
 	NegMulAdd:      {"NegMulAdd", 3, 1},
@@ -60,6 +65,7 @@ var signatures = [opCount]signature{
 	Log:            {"Log", 1, 1},
 	Log1p:          {"Log1p", 1, 1},
 	LogAddExp:      {"LogAddExp", 2, 1},
+	LogAddExpFrom:  {"LogAddExpFrom", 3, 1},
 	Sin:            {"Sin", 1, 1},
 	Cos:            {"Cos", 1, 1},
 	Atan:           {"Atan", 1, 1},

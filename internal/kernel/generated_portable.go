@@ -4,10 +4,11 @@ package kernel
 
 import "math"
 
-var portable = &Set{name: "portable", functions: [opCount]func(*frame){
+var portable = &Set{name: "portable", descriptions: nil, functions: [opCount]func(*frame){
 	Copy:           portableCopy,
 	Neg:            portableNeg,
 	Abs:            portableAbs,
+	NegAbs:         portableNegAbs,
 	Sqrt:           portableSqrt,
 	Round:          portableRound,
 	Square:         portableSquare,
@@ -17,6 +18,7 @@ var portable = &Set{name: "portable", functions: [opCount]func(*frame){
 	Mul:            portableMul,
 	Div:            portableDiv,
 	Max:            portableMax,
+	Compound:       portableCompound,
 	MulAdd:         portableMulAdd,
 	MulSub:         portableMulSub,
 	NegMulAdd:      portableNegMulAdd,
@@ -26,6 +28,7 @@ var portable = &Set{name: "portable", functions: [opCount]func(*frame){
 	Log:            portableLog,
 	Log1p:          portableLog1p,
 	LogAddExp:      portableLogAddExp,
+	LogAddExpFrom:  portableLogAddExpFrom,
 	Sin:            portableSin,
 	Cos:            portableCos,
 	Atan:           portableAtan,
@@ -63,6 +66,16 @@ func portableAbs(f *frame) {
 	for i := range f.lanes {
 		v0 := *p0.at(i)
 		v2 := math.Float64bits(v0) & 0x7fffffffffffffff
+		*p1.at(i) = math.Float64frombits(v2)
+	}
+}
+
+func portableNegAbs(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v2 := math.Float64bits(v0) | 0x8000000000000000
 		*p1.at(i) = math.Float64frombits(v2)
 	}
 }
@@ -166,6 +179,19 @@ func portableMax(f *frame) {
 		v1 := *p1.at(i)
 		v2 := greater(v0, v1)
 		*p2.at(i) = v2
+	}
+}
+
+func portableCompound(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	p2 := f.operands[2]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v1 := *p1.at(i)
+		v3 := v1 + 1
+		v4 := math.FMA(v0, v3, v1)
+		*p2.at(i) = v4
 	}
 }
 
@@ -439,43 +465,43 @@ func portableLogAddExp(f *frame) {
 		}
 		v0 := *p0.at(i)
 		v1 := *p1.at(i)
-		v2 := v0 == v1
-		v4 := v0 - v1
-		v6 := math.Float64bits(v4) | 0x8000000000000000
-		v7 := choose(v2, 0, math.Float64frombits(v6))
-		v8 := greater(v0, v1)
-		v10 := v7 < -745.2
-		v13 := lesser(710, v7)
-		v14 := choose(v10, 0, v13)
-		v17 := math.FMA(v14, 1.4426950408889634, 6.755399441055744e+15)
-		v19 := v17 - 6.755399441055744e+15
-		v21 := math.FMA(-(v19), 0.6931471804855391, v14)
-		v23 := math.FMA(-(v19), 7.440617110012397e-11, v21)
-		v26 := math.FMA(2.0918136198258855e-09, v23, 2.5105215165649368e-08)
-		v28 := math.FMA(v26, v23, 2.755726328311978e-07)
-		v30 := math.FMA(v28, v23, 2.75572554044176e-06)
-		v32 := math.FMA(v30, v23, 2.480158733643862e-05)
-		v34 := math.FMA(v32, v23, 0.00019841269874817515)
-		v36 := math.FMA(v34, v23, 0.0013888888888879075)
-		v38 := math.FMA(v36, v23, 0.008333333333326136)
-		v40 := math.FMA(v38, v23, 0.04166666666666668)
-		v42 := math.FMA(v40, v23, 0.1666666666666667)
-		v44 := math.FMA(v42, v23, 0.5)
-		v46 := math.FMA(v44, v23, 1)
-		v48 := math.FMA(v46, v23, 1)
-		v52 := math.FMA(v19, 0.5, 6.755399441055744e+15)
-		v54 := v52 - 6.755399441055744e+15
-		v56 := v54 + 6.755399441056767e+15
-		v57 := math.Float64bits(v56) << 52
-		v58 := float64(v48 * math.Float64frombits(v57))
-		v59 := v19 - v54
-		v61 := v59 + 6.755399441056767e+15
-		v62 := math.Float64bits(v61) << 52
-		v63 := float64(v58 * math.Float64frombits(v62))
-		v64 := choose(v10, 0, v63)
-		v66 := 0.5 < v64
-		v69 := math.FMA(v64, 0.5, -(0.5))
-		v70 := choose(v66, v69, v64)
+		v2 := v0 - v1
+		v4 := math.Float64bits(v2) | 0x8000000000000000
+		v6 := math.Float64frombits(v4) < -745.2
+		v9 := lesser(710, math.Float64frombits(v4))
+		v10 := choose(v6, 0, v9)
+		v13 := math.FMA(v10, 1.4426950408889634, 6.755399441055744e+15)
+		v15 := v13 - 6.755399441055744e+15
+		v17 := math.FMA(-(v15), 0.6931471804855391, v10)
+		v19 := math.FMA(-(v15), 7.440617110012397e-11, v17)
+		v22 := math.FMA(2.0918136198258855e-09, v19, 2.5105215165649368e-08)
+		v24 := math.FMA(v22, v19, 2.755726328311978e-07)
+		v26 := math.FMA(v24, v19, 2.75572554044176e-06)
+		v28 := math.FMA(v26, v19, 2.480158733643862e-05)
+		v30 := math.FMA(v28, v19, 0.00019841269874817515)
+		v32 := math.FMA(v30, v19, 0.0013888888888879075)
+		v34 := math.FMA(v32, v19, 0.008333333333326136)
+		v36 := math.FMA(v34, v19, 0.04166666666666668)
+		v38 := math.FMA(v36, v19, 0.1666666666666667)
+		v40 := math.FMA(v38, v19, 0.5)
+		v42 := math.FMA(v40, v19, 1)
+		v44 := math.FMA(v42, v19, 1)
+		v48 := math.FMA(v15, 0.5, 6.755399441055744e+15)
+		v50 := v48 - 6.755399441055744e+15
+		v52 := v50 + 6.755399441056767e+15
+		v53 := math.Float64bits(v52) << 52
+		v54 := float64(v44 * math.Float64frombits(v53))
+		v55 := v15 - v50
+		v57 := v55 + 6.755399441056767e+15
+		v58 := math.Float64bits(v57) << 52
+		v59 := float64(v54 * math.Float64frombits(v58))
+		v60 := choose(v6, 0, v59)
+		v61 := v0 == v1
+		v63 := choose(v61, 1, v60)
+		v64 := greater(v0, v1)
+		v66 := 0.5 < v63
+		v69 := math.FMA(v63, 0.5, -(0.5))
+		v70 := choose(v66, v69, v63)
 		v73 := choose(v66, 1, 0)
 		v75 := float64(v73 * 7.440617110012397e-11)
 		v77 := v70 + 2
@@ -492,8 +518,58 @@ func portableLogAddExp(f *frame) {
 		v96 := math.FMA(v78, v95, -(v75))
 		v98 := v70 - v96
 		v99 := math.FMA(v73, 0.6931471804855391, v98)
-		v100 := v8 + v99
+		v100 := v64 + v99
 		*p2.at(i) = v100
+	}
+}
+
+func portableLogAddExpFrom(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	p2 := f.operands[2]
+	p3 := f.operands[3]
+	for i := range f.lanes {
+		g0 := *p0.at(i)
+		g1 := *p1.at(i)
+		g2 := *p2.at(i)
+		g3 := g0 == g1
+		g5 := choose(g3, 1, g2)
+		g7 := g5 == 0
+		if g7 {
+			v0 := *p0.at(i)
+			v1 := *p1.at(i)
+			v3 := greater(v0, v1)
+			v5 := v3 + 0
+			*p3.at(i) = v5
+			continue
+		}
+		v0 := *p0.at(i)
+		v1 := *p1.at(i)
+		v2 := *p2.at(i)
+		v3 := v0 == v1
+		v5 := choose(v3, 1, v2)
+		v6 := greater(v0, v1)
+		v8 := 0.5 < v5
+		v11 := math.FMA(v5, 0.5, -(0.5))
+		v12 := choose(v8, v11, v5)
+		v15 := choose(v8, 1, 0)
+		v17 := float64(v15 * 7.440617110012397e-11)
+		v19 := v12 + 2
+		v20 := v12 / v19
+		v21 := float64(v20 * v20)
+		v24 := math.FMA(0.13605162090203418, v21, 0.13210200098295916)
+		v26 := math.FMA(v24, v21, 0.15388843492146323)
+		v28 := math.FMA(v26, v21, 0.18181738214558268)
+		v30 := math.FMA(v28, v21, 0.2222222304116568)
+		v32 := math.FMA(v30, v21, 0.2857142856731683)
+		v34 := math.FMA(v32, v21, 0.40000000000007857)
+		v36 := math.FMA(v34, v21, 0.6666666666666666)
+		v37 := math.FMA(-(v21), v36, v12)
+		v38 := math.FMA(v20, v37, -(v17))
+		v40 := v12 - v38
+		v41 := math.FMA(v15, 0.6931471804855391, v40)
+		v42 := v6 + v41
+		*p3.at(i) = v42
 	}
 }
 

@@ -6,6 +6,8 @@ package kernel
 import (
 	"fmt"
 	"unsafe"
+
+	"github.com/fluidlim/fluidlim/internal/kernel/lane"
 )
 
 //go:generate go run ./gen
@@ -25,8 +27,17 @@ func (op Op) String() string { return signatures[op].name }
 
 // A Set is the kernels for one kind of processor. It is safe for concurrent use.
 type Set struct {
-	name      string
-	functions [opCount]func(*frame)
+	name         string
+	descriptions *[opCount]lane.Kernel
+	functions    [opCount]func(*frame)
+}
+
+// Describe returns the primitives that make up a kernel, or nil in the portable set.
+func (s *Set) Describe(op Op) *lane.Kernel {
+	if s.descriptions == nil {
+		return nil
+	}
+	return &s.descriptions[op]
 }
 
 // Name is avx512, avx2 or portable.
@@ -46,8 +57,8 @@ type operand struct {
 	stride int // bytes from lane to lane
 }
 
-func (o operand) at(lane int) *float64 {
-	return (*float64)(unsafe.Add(unsafe.Pointer(o.first), lane*o.stride))
+func (o operand) at(i int) *float64 {
+	return (*float64)(unsafe.Add(unsafe.Pointer(o.first), i*o.stride))
 }
 
 // A Call is a kernel bound to its rows.

@@ -5,22 +5,18 @@ import (
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/native"
 )
 
 // call schedules a black box, which reads and writes whole values. The calls of
 // a stage make a loop of no passes, so they run before its kernels.
 func (c *compiler) call(n *graph.Node) operand {
 	if n.Function.HasSlopes() && c.uses[n.WithSlopes()] > 0 { // one callback gives both
-		return operand{c.operand(n.WithSlopes()).value, graph.Span(0, n.Len)}
+		return operand{c.operand(n.WithSlopes()).value, simplest(native.Walk{Step: 1}, n.Len)}
 	}
-	argument := c.operand(n.Args[0])
-	if v := argument.value; argument.index != nil || v.constant != nil || v.input != nil {
-		argument = c.compute(kernel.Copy, n.Args[0].Len, []operand{argument})
-	}
-	argument.value.whole = true
-	result := operand{value: &value{length: n.Len, whole: true, ready: argument.value.ready + 1}}
-	l := c.loop(result.value.ready, 0)
-	l.instructions = append(l.instructions, instruction{call: n, operands: []operand{argument, result}})
+	argument := c.computed(n.Args[0])
+	result := all(&value{length: n.Len, ready: argument.value.ready + 1})
+	c.instructions = append(c.instructions, instruction{call: n, operands: []operand{argument, result}, loop: c.loop(result.value.ready, 0)})
 	return result
 }
 

@@ -1,132 +1,87 @@
 package vm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/native"
 )
 
 // A Machine is a program bound to memory. It is for one goroutine.
 type Machine struct {
-	loops []boundLoop
+	parts []part
 }
 
-type boundLoop struct {
-	length int
-	calls  kernel.Calls
-	moves  []move
-	feeds  []feed
-
+// A part is black boxes, and then the loops up to the next.
+type part struct {
 	callbacks []callback
-}
-
-// A move points an operand at its row before each pass.
-type move struct {
-	call, operand int
-	memory        []float64
-	lanes         int
-	index         []int
-}
-
-// A feed spreads data over vectors, a block of rows at a time.
-type feed struct {
-	call, operand int
-	data          []float64
-	index         []int
-	block         []float64
-}
-
-const feedRows = 64
-
-func (f *feed) fill(from, length int) {
-	for i := from; i < min(from+feedRows, length); i++ {
-		kernel.Fill(f.block[(i-from)*kernel.Vector:][:kernel.Vector], f.data[rowOf(f.index, i)])
-	}
-}
-
-func rowOf(index []int, pass int) int {
-	if index == nil {
-		return pass
-	}
-	return index[pass]
+	*routine
 }
 
 // Bind returns a machine over rows of that many lanes. An input whose rows have
 // only [kernel.Vector] lanes is shared by all chains. No output may overlap an input.
 func (p *Program) Bind(set *kernel.Set, lanes int, input func(*graph.Node) []float64, outputs ...[]float64) *Machine {
-	scratch, literals := kernel.NewRows(p.rows*lanes), map[uint64][]float64{}
-	memory := func(v *value) []float64 {
-		switch {
-		case v.input != nil:
-			return input(v.input)
-		case v.output:
-			return outputs[slices.Index(p.outputs, v)][:v.length*lanes]
+	scratch := kernel.NewRows(p.rows * lanes)
+	m := &Machine{parts: []part{{routine: &routine{set: set, lanes: lanes}}}}
+	type binding struct {
+		*native.Array
+		part int
+	}
+	bindings := map[*value]binding{}
+	bind := func(v *value) *native.Array {
+		b, ok := bindings[v]
+		if !ok {
+			b = binding{&native.Array{Constant: v.constant != nil, Kept: v.output}, len(m.parts)}
+			switch {
+			case v.constant != nil:
+				b.Memory = v.constant
+			case v.input != nil:
+				b.Memory = input(v.input)
+			case v.output:
+				b.Memory = outputs[slices.Index(p.outputs, v)][:v.length*lanes]
+			default:
+				b.Memory = scratch[v.first*lanes:][:v.rows()*lanes]
+			}
+			b.Width, bindings[v] = len(b.Memory)/v.rows(), b
 		}
-		return scratch[v.first*lanes:][:v.rows()*lanes]
+		b.Kept = b.Kept || b.part < len(m.parts)
+		return b.Array
 	}
 
-	m := &Machine{}
 	for _, l := range p.loops {
-		bound := boundLoop{length: l.length}
-		for call, in := range l.instructions {
-			if in.call != nil {
-				bound.callbacks = append(bound.callbacks, callback{
-					function: in.call.Function, lanes: lanes, argument: memory(in.operands[0].value), results: memory(in.operands[1].value),
-				})
-				continue
-			}
-			rows := make([][]float64, len(in.operands))
+		if l.length == 0 {
+			m.parts = append(m.parts, part{routine: &routine{set: set, lanes: lanes}})
+		}
+		current, bound := &m.parts[len(m.parts)-1], native.Loop{Passes: l.length}
+		for _, in := range l.instructions {
+			operands := make([]native.Operand, len(in.operands))
 			for i, o := range in.operands {
-				first := rowOf(o.index, 0)
-				moves := o.value.rows() > 1 && l.length > 1 && len(o.index) != 1
-				switch data := o.value.constant; {
-				case data != nil && moves:
-					f := feed{call, i, data, o.index, kernel.NewRows(min(feedRows, l.length) * kernel.Vector)}
-					f.fill(0, l.length)
-					bound.feeds, rows[i] = append(bound.feeds, f), f.block[:kernel.Vector]
-				case data != nil:
-					bits := math.Float64bits(data[first])
-					if literals[bits] == nil {
-						literals[bits] = kernel.Constant(data[first])
-					}
-					rows[i] = literals[bits]
-				default:
-					all := memory(o.value)
-					width := len(all) / o.value.rows()
-					if rows[i] = all[first*width:][:width]; moves {
-						bound.moves = append(bound.moves, move{call, i, all, width, o.index})
-					}
+				if operands[i].Array = bind(o.value); o.value.rows() > 1 {
+					operands[i].Walk = o.Walk
 				}
 			}
-			bound.calls = append(bound.calls, set.Bind(in.op, lanes, rows...))
+			if in.call == nil {
+				bound.Instructions = append(bound.Instructions, native.Instruction{Op: in.op, Operands: operands})
+				continue
+			}
+			current.callbacks = append(current.callbacks, callback{
+				function: in.call.Function, lanes: lanes, argument: operands[0].Memory, results: operands[1].Memory,
+			})
 		}
-		m.loops = append(m.loops, bound)
+		if l.length > 0 {
+			current.loops = append(current.loops, bound)
+		}
 	}
 	return m
 }
 
 // Run computes the outputs from the inputs.
 func (m *Machine) Run() {
-	for k := range m.loops {
-		l := &m.loops[k]
-		for i := range l.callbacks {
-			l.callbacks[i].run()
+	for _, p := range m.parts {
+		for i := range p.callbacks {
+			p.callbacks[i].run()
 		}
-		for pass := range l.length {
-			for i := range l.moves {
-				o := &l.moves[i]
-				l.calls[o.call].Move(o.operand, &o.memory[rowOf(o.index, pass)*o.lanes])
-			}
-			for i := range l.feeds {
-				f := &l.feeds[i]
-				if pass%feedRows == 0 && l.length > feedRows {
-					f.fill(pass, l.length)
-				}
-				l.calls[f.call].Move(f.operand, &f.block[pass%feedRows*kernel.Vector])
-			}
-			l.calls.Run()
-		}
+		p.run()
 	}
 }

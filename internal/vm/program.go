@@ -1,4 +1,5 @@
-// Package vm runs a graph over a tile of chains, one kernel call per operation and row.
+// Package vm runs a graph over a tile of chains: at first by one kernel call for
+// each operation and row, and as machine code once that would pay.
 //
 // A value of length n is n rows, and a row has one lane for each chain. Array
 // operations of one length are fused into a loop over rows, so an intermediate
@@ -6,13 +7,13 @@
 package vm
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
+	"github.com/fluidlim/fluidlim/internal/native"
 )
 
 // A Program is a compiled graph. It is immutable.
@@ -33,13 +34,16 @@ type instruction struct {
 	op       kernel.Op
 	call     *graph.Node // in place of op
 	operands []operand
+	loop     *loop
 }
 
-// An operand reads row index[i] of a value in pass i of a loop. Without an
-// index that is row i, or the only row of a scalar.
+func (in instruction) inputs() []operand { return in.operands[:len(in.operands)-1] }
+func (in instruction) result() *value    { return in.operands[len(in.operands)-1].value }
+
+// An operand is a row of a value in each pass of a loop.
 type operand struct {
 	value *value
-	index []int
+	native.Walk
 }
 
 // A value is a constant, an input, an output, or rows of scratch memory.
@@ -55,142 +59,29 @@ type value struct {
 	first int   // row of scratch memory
 }
 
-type compiler struct {
-	uses      uses
-	constants constants
-	operands  map[*graph.Node]operand
-	loops     map[[2]int]*loop
+// all returns the operand that reads row i in pass i, or the only row of a scalar.
+func all(v *value) operand { return operand{v, native.Walk{Step: min(v.length-1, 1)}} }
+
+// isAll reports whether o, over that many passes, reads the whole of its value in order.
+func (o operand) isAll(passes int) bool {
+	return o.value.length == passes && o.Index == nil && o.First == 0 && (o.Step == 1 || passes == 1)
 }
 
-// Compile returns a program that computes the outputs.
-func Compile(outputs ...*graph.Node) *Program {
-	outputs = graph.Lower(outputs)
-	c := &compiler{countUses(outputs), constants{}, map[*graph.Node]operand{}, map[[2]int]*loop{}}
-	p := &Program{}
-	for _, n := range outputs {
-		result := c.operand(n)
-		if v := result.value; result.index != nil || v.constant != nil || v.input != nil || v.output {
-			result = c.compute(kernel.Copy, n.Len, []operand{result})
+// simplest returns the walk over the same rows that has no index, if they are evenly spaced.
+func simplest(w native.Walk, passes int) native.Walk {
+	even := native.Walk{First: w.Row(0), Step: w.Row(min(passes-1, 1)) - w.Row(0)}
+	for pass := 2; w.Index != nil && pass < passes; pass++ {
+		if w.Row(pass) != even.Row(pass) {
+			return w
 		}
-		result.value.output, result.value.whole = true, true
-		p.outputs = append(p.outputs, result.value)
 	}
-	for _, l := range c.loops {
-		p.loops = append(p.loops, l)
-	}
-	slices.SortFunc(p.loops, func(a, b *loop) int { return cmp.Or(a.stage-b.stage, a.length-b.length) })
-	p.allocate()
-	return p
+	return even
 }
+
+func walkOf(index []int) native.Walk { return simplest(native.Walk{Step: 1, Index: index}, len(index)) }
 
 // Rows is the number of rows of scratch memory that a machine needs.
 func (p *Program) Rows() int { return p.rows }
-
-func (c *compiler) operand(n *graph.Node) operand {
-	result, ok := c.operands[n]
-	if !ok {
-		result = c.translate(n)
-		c.operands[n] = result
-	}
-	return result
-}
-
-func (c *compiler) translate(n *graph.Node) operand {
-	switch {
-	case n.Op == graph.Gather:
-		source := c.operand(n.Args[0])
-		if source.index != nil { // of some rows of an array
-			index := make([]int, n.Len)
-			for i, row := range n.Index {
-				index[i] = source.index[row]
-			}
-			return operand{source.value, index}
-		}
-		return operand{source.value, n.Index}
-	case n.IsConstant():
-		return operand{value: &value{length: n.Len, constant: c.constants.of(n)}}
-	case n.Op == graph.Input:
-		return operand{value: &value{length: n.Len, input: n}}
-	case n.Op == graph.Call:
-		return c.call(n)
-	case n.Op == graph.Concat:
-		joined, offset := &value{length: n.Len, whole: true}, 0
-		for _, part := range n.Args {
-			place := operand{joined, graph.Span(offset, offset+part.Len)}
-			l := c.schedule(kernel.Copy, part.Len, 0, []operand{c.operand(part)}, place)
-			joined.ready, offset = max(joined.ready, l.completes()), offset+part.Len
-		}
-		return operand{value: joined}
-	}
-	op, args := c.uses.choose(n)
-	inputs := graph.Map(args, c.operand)
-	if !isScatter(n) {
-		return c.compute(op, n.Len, inputs)
-	}
-
-	total := &value{length: n.Len, whole: true}
-	start := operand{value: &value{length: 1, constant: []float64{neutral(n)}}}
-	stage := earliest(len(n.Index), inputs) - min(n.Len-1, 1) // an array is cleared a stage ahead
-	cleared := c.schedule(kernel.Copy, n.Len, stage, []operand{start}, operand{value: total})
-	total.ready = cleared.completes()
-	place := operand{total, n.Index}
-	total.ready = c.schedule(op, len(n.Index), 0, append(inputs, place), place).completes()
-	return operand{value: total}
-}
-
-// compute schedules a new value.
-func (c *compiler) compute(op kernel.Op, length int, inputs []operand) operand {
-	result := &value{length: length}
-	result.loop = c.schedule(op, length, 0, inputs, operand{value: result})
-	result.ready = result.loop.completes()
-	return operand{value: result}
-}
-
-// completes is the first stage that can read all that l wrote. Each stage runs
-// its scalars first, in order, and then its loops.
-func (l *loop) completes() int {
-	if l.length == 1 {
-		return l.stage
-	}
-	return l.stage + 1
-}
-
-// streams reports whether a loop of that length can read o as each row is made.
-func (o operand) streams(length int) bool {
-	return o.index == nil && o.value.loop != nil && o.value.length == length
-}
-
-func earliest(length int, inputs []operand) int {
-	stage := 0
-	for _, in := range inputs {
-		if in.streams(length) {
-			stage = max(stage, in.value.loop.stage)
-		} else {
-			stage = max(stage, in.value.ready)
-		}
-	}
-	return stage
-}
-
-// schedule appends an instruction to the first loop, from the given stage on, that can run it.
-func (c *compiler) schedule(op kernel.Op, length, stage int, inputs []operand, result operand) *loop {
-	l := c.loop(max(stage, earliest(length, inputs)), length)
-	for _, in := range inputs {
-		if !in.streams(length) || in.value.loop != l {
-			in.value.whole = true
-		}
-	}
-	l.instructions = append(l.instructions, instruction{op: op, operands: append(slices.Clip(inputs), result)})
-	return l
-}
-
-func (c *compiler) loop(stage, length int) *loop {
-	key := [2]int{stage, length}
-	if c.loops[key] == nil {
-		c.loops[key] = &loop{stage: stage, length: length}
-	}
-	return c.loops[key]
-}
 
 // String disassembles the program.
 func (p *Program) String() string {
@@ -227,10 +118,12 @@ func (p *Program) describe(o operand) string {
 	switch {
 	case v.rows() == 1:
 		return name
-	case len(o.index) == 1:
-		return fmt.Sprint(name, o.index)
-	case o.index != nil:
+	case o.Index != nil:
 		return name + "[index[i]]"
+	case o.Step == 0:
+		return fmt.Sprintf("%s[%d]", name, o.First)
+	case o.isAll(v.length):
+		return name + "[i]"
 	}
-	return name + "[i]"
+	return fmt.Sprintf("%s[%d%+di]", name, o.First, o.Step)
 }

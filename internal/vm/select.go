@@ -52,9 +52,33 @@ func countUses(outputs []*graph.Node) uses {
 }
 
 // choose returns the kernel for n and the nodes that it reads. A sum absorbs
-// signs, and a product that nothing else needs. A scatter also reads itself, last.
+// signs, and a product that nothing else needs.
 func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
-	op, args := count.fuse(n)
+	switch {
+	case n.Op == graph.Add:
+		return withSquares(count.fuse(n))
+	case n.Op == graph.Neg && n.Args[0].Op == graph.Abs:
+		return kernel.NegAbs, n.Args[0].Args
+	case n.Op == graph.LogAddExp:
+		if ratio := lesserShare(n); count[ratio] > 0 { // the gradient has it
+			return kernel.LogAddExpFrom, []*graph.Node{n.Args[0], n.Args[1], ratio}
+		}
+	}
+	return withSquares(kernelOf(n), n.Args)
+}
+
+// chooseTerm returns the kernel that takes a term of that length into the scatter n, whose total it reads last.
+func (count uses) chooseTerm(n, term *graph.Node, length int) (kernel.Op, []*graph.Node) {
+	if n.Op == graph.Scatter && count.absorbs(term, graph.Mul, length) {
+		return withSquares(kernel.MulAdd, term.Args)
+	}
+	return kernelOf(n), []*graph.Node{term}
+}
+
+// lesserShare is exp(−|u − v|), for n = log(eᵘ + eᵛ).
+func lesserShare(n *graph.Node) *graph.Node { return n.Args[0].Sub(n.Args[1]).Abs().Neg().Exp() }
+
+func withSquares(op kernel.Op, args []*graph.Node) (kernel.Op, []*graph.Node) {
 	if square, ok := squares[op]; ok && args[0] == args[1] {
 		return square, args[1:]
 	}
@@ -64,26 +88,21 @@ func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
 // squares read their argument once. Simple kernels are bound by their loads.
 var squares = map[kernel.Op]kernel.Op{kernel.Mul: kernel.Square, kernel.MulAdd: kernel.SquareAdd}
 
-func (count uses) fuse(n *graph.Node) (kernel.Op, []*graph.Node) {
-	absorbs := func(m *graph.Node, op graph.Op, length int) bool {
-		return m.Op == op && !m.IsConstant() && m.Len == length && (op == graph.Neg || count[m] == 1)
-	}
-	if n.Op == graph.Scatter && absorbs(n.Args[0], graph.Mul, len(n.Index)) {
-		return kernel.MulAdd, n.Args[0].Args
-	}
-	if n.Op != graph.Add {
-		return kernelOf(n), n.Args
-	}
+// absorbs reports whether m can be folded into its reader. A node that the compiler made itself has no count.
+func (count uses) absorbs(m *graph.Node, op graph.Op, length int) bool {
+	return m.Op == op && !m.IsConstant() && m.Len == length && (op == graph.Neg || count[m] <= 1)
+}
 
+func (count uses) fuse(n *graph.Node) (kernel.Op, []*graph.Node) {
 	type term struct {
 		node             *graph.Node
 		negated, product bool
 	}
 	var terms [2]term
 	for i, arg := range n.Args {
-		terms[i] = term{arg, false, absorbs(arg, graph.Mul, n.Len)}
-		if absorbs(arg, graph.Neg, arg.Len) {
-			terms[i] = term{arg.Args[0], true, count[arg] == 1 && absorbs(arg.Args[0], graph.Mul, n.Len)}
+		terms[i] = term{arg, false, count.absorbs(arg, graph.Mul, n.Len)}
+		if count.absorbs(arg, graph.Neg, arg.Len) {
+			terms[i] = term{arg.Args[0], true, count[arg] <= 1 && count.absorbs(arg.Args[0], graph.Mul, n.Len)}
 		}
 	}
 	for i, t := range terms {

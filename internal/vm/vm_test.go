@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -9,6 +10,20 @@ import (
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/wide"
 )
+
+var graphs = flag.Int("graphs", 150, "the number of generated graphs")
+
+// matrixProduct multiplies b by a matrix of data with that many rows, whose terms are laid out by row or by column.
+func matrixProduct(random *rand.Rand, b *graph.Node, rows int, byRow bool) *graph.Node {
+	size := rows * b.Len
+	data, row, column := make([]float64, size), make([]int, size), make([]int, size)
+	for i := range data {
+		if data[i], row[i], column[i] = float64(random.IntN(19)-9)/100, i%rows, i/rows; byRow {
+			row[i], column[i] = i/b.Len, i%b.Len
+		}
+	}
+	return b.Graph().Data(data).Mul(b.Gather(column)).Scatter(row, rows)
+}
 
 // randomGraph mixes arrays of several lengths, so that loops, stages and reused memory all occur.
 func randomGraph(random *rand.Rand, x *graph.Node) []*graph.Node {
@@ -37,14 +52,16 @@ func randomGraph(random *rand.Rand, x *graph.Node) []*graph.Node {
 			a.Plus(0.37).Select(b, constants), a.LogAddExp(b), a.Sum().Times(0.1), a.Gather(indices(length, a.Len)),
 			a.Scatter(indices(a.Len, length), length).Times(0.3), graph.Join(b.At(0), a.Gather(indices(length, a.Len)), constants.Sum()),
 			blackBox(a), blackBox(graph.Join(a, b.Repeat(a.Len))).Sum().Times(0.1),
-		}[random.IntN(14)])
+			matrixProduct(random, a, length, random.IntN(2) == 0), a.Mul(constants).Sub(a.Softplus().Times(0.5)).Sum().Times(0.1),
+			a.Square().Plus(1).Log().Add(graph.Apply(graph.Atan, b)), a.Gather(graph.Span(a.Len/2, a.Len)).Abs().Plus(1).Sqrt(),
+		}[random.IntN(18)])
 	}
 	return append(nodes[len(nodes)-3:], nodes[10], nodes[10], graph.Gradient(nodes[len(nodes)-1].Sum(), x))
 }
 
 func TestMachinesAgreeWithExactEvaluation(t *testing.T) {
 	const lanes = 16
-	for seed := range uint64(150) {
+	for seed := range uint64(*graphs) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		x := graph.New().Input("x", 5)
 		outputs := randomGraph(random, x)
@@ -77,12 +94,12 @@ func TestALoopOverDataStaysALoop(t *testing.T) {
 		dose[i] = float64(i)
 	}
 	b := g.Input("b", 2)
-	program := Compile(b.At(0).Add(g.Data(dose).Mul(b.At(1))).Softplus().Sum())
+	program := Compile(b.At(0).Add(g.Data(dose).Mul(b.At(1))).LogAddExp(b.At(0)).Sum())
 	const want = `1 times:
   out0 = Copy 0
 100000 times:
   r0 = MulAdd data[i] b[1] b[0]
-  r0 = LogAddExp r0 0
+  r0 = LogAddExp r0 b[0]
   out0 = Add r0 out0
 `
 	if got := program.String(); got != want || program.Rows() != 1 {

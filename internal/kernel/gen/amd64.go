@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fluidlim/fluidlim/internal/kernel/lane"
 )
 
 // An isa is one of the two x86 vector extensions.
@@ -30,7 +32,7 @@ func declarations(kernels []kernel, targets ...isa) string {
 	var out strings.Builder
 	out.WriteString(header + "package kernel\n\n")
 	for _, target := range targets {
-		out.WriteString(setLiteral(target.name, kernels))
+		out.WriteString(setLiteral(target.name, "&"+target.name+"Descriptions", kernels))
 		for _, k := range kernels {
 			fmt.Fprintf(&out, "//go:noescape\nfunc %s%s(f *frame)\n\n", target.name, k.name)
 		}
@@ -164,7 +166,7 @@ func (a *assembler) iteration(copies int) {
 
 func (a *assembler) jumpUnlessAll(masks []string, label string) {
 	for _, mask := range masks[1:] {
-		a.instruction(a.mnemonic(opBoth), mask, masks[0], masks[0])
+		a.instruction(a.mnemonic(lane.Both), mask, masks[0], masks[0])
 	}
 	if a.isa == avx512 {
 		a.instruction("KORTESTB", masks[0], masks[0])
@@ -193,18 +195,18 @@ func (a *assembler) address(operand, copyIndex int) string {
 }
 
 // mnemonics holds the AVX2 spelling, and the AVX-512 one where it differs.
-var mnemonics = map[primitive][]string{
-	opAdd: {"VADDPD"}, opSub: {"VSUBPD"}, opMul: {"VMULPD"}, opDiv: {"VDIVPD"},
-	opMin: {"VMINPD"}, opMax: {"VMAXPD"}, opSqrt: {"VSQRTPD"}, opLdexp: {"VSCALEFPD"},
-	opRound:    {"VROUNDPD $8,", "VRNDSCALEPD $8,"},
-	opMantissa: {"VGETMANTPD $0,"}, opExponent: {"VGETEXPPD"},
-	opMulAdd: {"VFMADD"}, opMulSub: {"VFMSUB"}, opNegMulAdd: {"VFNMADD"},
-	opAnd: {"VPAND", "VPANDQ"}, opOr: {"VPOR", "VPORQ"}, opXor: {"VPXOR", "VPXORQ"}, opAddInt: {"VPADDQ"},
-	opShiftLeft: {"VPSLLQ"}, opShiftRight: {"VPSRLQ"}, opRotateLeft: {"VPROLQ"},
-	opLess: {"VCMPPD $17,"}, opEqual: {"VCMPPD $0,"}, opBoth: {"VANDPD", "KANDB"},
+var mnemonics = map[lane.Primitive][]string{
+	lane.Add: {"VADDPD"}, lane.Sub: {"VSUBPD"}, lane.Mul: {"VMULPD"}, lane.Div: {"VDIVPD"},
+	lane.Min: {"VMINPD"}, lane.Max: {"VMAXPD"}, lane.Sqrt: {"VSQRTPD"}, lane.Ldexp: {"VSCALEFPD"},
+	lane.Round:    {"VROUNDPD $8,", "VRNDSCALEPD $8,"},
+	lane.Mantissa: {"VGETMANTPD $0,"}, lane.Exponent: {"VGETEXPPD"},
+	lane.MulAdd: {"VFMADD"}, lane.MulSub: {"VFMSUB"}, lane.NegMulAdd: {"VFNMADD"},
+	lane.And: {"VPAND", "VPANDQ"}, lane.Or: {"VPOR", "VPORQ"}, lane.Xor: {"VPXOR", "VPXORQ"}, lane.AddInt: {"VPADDQ"},
+	lane.ShiftLeft: {"VPSLLQ"}, lane.ShiftRight: {"VPSRLQ"}, lane.RotateLeft: {"VPROLQ"},
+	lane.Less: {"VCMPPD $17,"}, lane.Equal: {"VCMPPD $0,"}, lane.Both: {"VANDPD", "KANDB"},
 }
 
-func (a *assembler) mnemonic(op primitive) string {
+func (a *assembler) mnemonic(op lane.Primitive) string {
 	spellings := mnemonics[op]
 	if a.isa == avx512 {
 		return spellings[len(spellings)-1]
@@ -215,19 +217,19 @@ func (a *assembler) mnemonic(op primitive) string {
 // encode writes result = in(args). Go's assembler lists operands last to first.
 func (a *assembler) encode(in instruction, copyIndex int, args []string, result string) {
 	switch in.op {
-	case opLoad:
+	case lane.Load:
 		a.instruction("VMOVUPD", a.address(int(in.immediate), copyIndex), result)
-	case opStore:
+	case lane.Store:
 		a.instruction("VMOVUPD", args[0], a.address(int(in.immediate), copyIndex))
-	case opShiftLeft, opShiftRight, opRotateLeft:
+	case lane.ShiftLeft, lane.ShiftRight, lane.RotateLeft:
 		a.instruction(a.mnemonic(in.op), fmt.Sprint("$", in.immediate), args[0], result)
-	case opSelect:
+	case lane.Select:
 		if a.isa == avx512 {
 			a.instruction("VBLENDMPD", args[1], args[2], args[0], result)
 		} else {
 			a.instruction("VBLENDVPD", args[0], args[1], args[2], result)
 		}
-	case opMulAdd, opMulSub, opNegMulAdd: // these overwrite one of their arguments
+	case lane.MulAdd, lane.MulSub, lane.NegMulAdd: // these overwrite one of their arguments
 		switch result {
 		case args[0]:
 			a.instruction(a.mnemonic(in.op)+"213PD", args[2], args[1], result)

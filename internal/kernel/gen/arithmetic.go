@@ -4,6 +4,7 @@ var arithmetic = []kernel{
 	function("Copy", "x", 1, func(b *block, x []value) value { return x[0] }),
 	unary("Neg", "−x", (*block).neg),
 	unary("Abs", "|x|", (*block).abs),
+	unary("NegAbs", "−|x|", (*block).negAbs),
 	unary("Sqrt", "√x", (*block).sqrt),
 	unary("Round", "the integer nearest to x, ties to even", (*block).round),
 	unary("Square", "x²", func(b *block, x value) value { return b.mul(x, x) }),
@@ -13,6 +14,9 @@ var arithmetic = []kernel{
 	binary("Mul", "x·y", (*block).mul),
 	binary("Div", "x/y", (*block).div),
 	binary("Max", "x > y ? x : y", (*block).max),
+	binary("Compound", "(1 + x)(1 + y) − 1, accurate in proportion for x, y ≥ 0", func(b *block, x, y value) value {
+		return b.mulAdd(x, b.add(y, b.number(1)), y)
+	}),
 	ternary("MulAdd", "x·y + z, rounded once", (*block).mulAdd),
 	ternary("MulSub", "x·y − z, rounded once", (*block).mulSub),
 	ternary("NegMulAdd", "z − x·y, rounded once", (*block).negMulAdd),

@@ -19,7 +19,10 @@ var elementary = []kernel{
 	unary("Log1p", "log(1 + x)", (*block).log1p),
 	binary("LogAddExp", "log(eˣ + eʸ)", (*block).logAddExp).withShortcut(
 		func(b *block, x []value) value { return b.less(b.number(-expVanishes), b.abs(b.sub(x[0], x[1]))) },
-		func(b *block, x []value) value { return b.add(b.max(x[0], x[1]), b.number(0)) }),
+		largerOfTwo),
+	ternary("LogAddExpFrom", "log(eˣ + eʸ), given z = exp(−|x − y|)", (*block).logAddExpFrom).withShortcut(
+		func(b *block, x []value) value { return b.equal(b.oneIfEqual(x[0], x[1], x[2]), b.number(0)) },
+		largerOfTwo),
 }
 
 const (
@@ -111,10 +114,17 @@ func (b *block) log1p(x value) value {
 }
 
 func (b *block) logAddExp(x, y value) value {
-	// Equal infinities have no difference.
-	gap := b.choose(b.equal(x, y), b.number(0), b.or(b.sub(x, y), b.bits(signBit)))
+	return b.logAddExpFrom(x, y, b.exp(b.negAbs(b.sub(x, y))))
+}
+
+// oneIfEqual mends t = exp(−|x − y|) for equal infinities, which have no difference.
+func (b *block) oneIfEqual(x, y, t value) value { return b.choose(b.equal(x, y), b.number(1), t) }
+
+func largerOfTwo(b *block, x []value) value { return b.add(b.max(x[0], x[1]), b.number(0)) }
+
+func (b *block) logAddExpFrom(x, y, t value) value {
+	t = b.oneIfEqual(x, y, t)
 	larger := b.max(x, y)
-	t := b.exp(gap)
 	// 1 + t = 2ᵉ(1 + f), where f is exact.
 	upper := b.less(b.number(0.5), t)
 	f := b.choose(upper, b.mulSub(t, b.number(0.5), b.number(0.5)), t)

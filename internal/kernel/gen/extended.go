@@ -19,7 +19,7 @@ var extended = []kernel{
 	ternary("AlignAdd", "x·2^min(z, 0) + y·2^min(−z, 0), for a whole z", func(b *block, x, y, z value) value {
 		first := b.less(b.number(0), z)
 		// Past 600 bits the smaller term is lost anyway, and it stays clear of underflow.
-		scale := b.powerOfTwo(b.max(b.or(z, b.bits(signBit)), b.number(-600)))
+		scale := b.powerOfTwo(b.max(b.negAbs(z), b.number(-600)))
 		return b.mulAdd(b.choose(first, y, x), scale, b.choose(first, x, y))
 	}),
 }

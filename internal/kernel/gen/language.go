@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 	"slices"
+
+	"github.com/fluidlim/fluidlim/internal/kernel/lane"
 )
 
 // A kernel describes what happens to one lane. Its operands are its inputs,
@@ -33,47 +35,11 @@ func storing(inputs int, result func(b *block, x []value) value) func(*block) {
 	return func(b *block) { b.store(inputs, result(b, b.loadAll(inputs))) }
 }
 
-// A primitive has an exactly defined result, which every back end reproduces.
-type primitive int
-
-const (
-	opLoad primitive = iota
-	opStore
-	opConstant
-	opAdd
-	opSub
-	opMul
-	opDiv
-	opSqrt
-	opRound     // to the nearest integer, ties to even
-	opMin       // a < b ? a : b
-	opMax       // a > b ? a : b
-	opMulAdd    // a·b + c, rounded once
-	opMulSub    // a·b − c
-	opNegMulAdd // c − a·b
-	opLdexp     // a·2^b; AVX-512 only
-	opMantissa  // in [1, 2); AVX-512 only
-	opExponent  // AVX-512 only
-	opAnd
-	opOr
-	opXor
-	opAddInt
-	opShiftLeft
-	opShiftRight
-	opRotateLeft // AVX-512 only
-	opLess
-	opEqual
-	opBoth
-	opSelect
-)
-
-func (p primitive) yieldsMask() bool { return p == opLess || p == opEqual || p == opBoth }
-
 // A value is 64 bits, read as a float or an integer, or a mask. It indexes block.code.
 type value int
 
 type instruction struct {
-	op        primitive
+	op        lane.Primitive
 	args      []value
 	immediate uint64 // constant bits, a shift count or an operand's position
 }
@@ -84,7 +50,7 @@ type block struct {
 	avx512 bool
 }
 
-func (b *block) emit(op primitive, immediate uint64, args ...value) value {
+func (b *block) emit(op lane.Primitive, immediate uint64, args ...value) value {
 	b.code = append(b.code, instruction{op, args, immediate})
 	return value(len(b.code) - 1)
 }
@@ -97,7 +63,7 @@ func (b *block) lastUses(results ...value) []int {
 		last[v] = len(b.code)
 	}
 	for i, in := range slices.Backward(b.code) {
-		if in.op == opStore {
+		if in.op == lane.Store {
 			last[i] = i
 		}
 		for _, arg := range in.args {
@@ -109,8 +75,8 @@ func (b *block) lastUses(results ...value) []int {
 	return last
 }
 
-func (b *block) load(operand int) value     { return b.emit(opLoad, uint64(operand)) }
-func (b *block) store(operand int, v value) { b.emit(opStore, uint64(operand), v) }
+func (b *block) load(operand int) value     { return b.emit(lane.Load, uint64(operand)) }
+func (b *block) store(operand int, v value) { b.emit(lane.Store, uint64(operand), v) }
 
 func (b *block) loadAll(count int) []value {
 	values := make([]value, count)
@@ -120,31 +86,31 @@ func (b *block) loadAll(count int) []value {
 	return values
 }
 
-func (b *block) bits(c uint64) value    { return b.emit(opConstant, c) }
+func (b *block) bits(c uint64) value    { return b.emit(lane.Constant, c) }
 func (b *block) number(c float64) value { return b.bits(math.Float64bits(c)) }
 
-func (b *block) add(x, y value) value          { return b.emit(opAdd, 0, x, y) }
-func (b *block) sub(x, y value) value          { return b.emit(opSub, 0, x, y) }
-func (b *block) mul(x, y value) value          { return b.emit(opMul, 0, x, y) }
-func (b *block) div(x, y value) value          { return b.emit(opDiv, 0, x, y) }
-func (b *block) sqrt(x value) value            { return b.emit(opSqrt, 0, x) }
-func (b *block) round(x value) value           { return b.emit(opRound, 0, x) }
-func (b *block) min(x, y value) value          { return b.emit(opMin, 0, x, y) }
-func (b *block) max(x, y value) value          { return b.emit(opMax, 0, x, y) }
-func (b *block) mulAdd(x, y, z value) value    { return b.emit(opMulAdd, 0, x, y, z) }
-func (b *block) mulSub(x, y, z value) value    { return b.emit(opMulSub, 0, x, y, z) }
-func (b *block) negMulAdd(x, y, z value) value { return b.emit(opNegMulAdd, 0, x, y, z) }
-func (b *block) and(x, y value) value          { return b.emit(opAnd, 0, x, y) }
-func (b *block) or(x, y value) value           { return b.emit(opOr, 0, x, y) }
-func (b *block) xor(x, y value) value          { return b.emit(opXor, 0, x, y) }
-func (b *block) addInt(x, y value) value       { return b.emit(opAddInt, 0, x, y) }
-func (b *block) less(x, y value) value         { return b.emit(opLess, 0, x, y) }
-func (b *block) equal(x, y value) value        { return b.emit(opEqual, 0, x, y) }
-func (b *block) both(m, n value) value         { return b.emit(opBoth, 0, m, n) }
-func (b *block) choose(m, x, y value) value    { return b.emit(opSelect, 0, m, x, y) }
+func (b *block) add(x, y value) value          { return b.emit(lane.Add, 0, x, y) }
+func (b *block) sub(x, y value) value          { return b.emit(lane.Sub, 0, x, y) }
+func (b *block) mul(x, y value) value          { return b.emit(lane.Mul, 0, x, y) }
+func (b *block) div(x, y value) value          { return b.emit(lane.Div, 0, x, y) }
+func (b *block) sqrt(x value) value            { return b.emit(lane.Sqrt, 0, x) }
+func (b *block) round(x value) value           { return b.emit(lane.Round, 0, x) }
+func (b *block) min(x, y value) value          { return b.emit(lane.Min, 0, x, y) }
+func (b *block) max(x, y value) value          { return b.emit(lane.Max, 0, x, y) }
+func (b *block) mulAdd(x, y, z value) value    { return b.emit(lane.MulAdd, 0, x, y, z) }
+func (b *block) mulSub(x, y, z value) value    { return b.emit(lane.MulSub, 0, x, y, z) }
+func (b *block) negMulAdd(x, y, z value) value { return b.emit(lane.NegMulAdd, 0, x, y, z) }
+func (b *block) and(x, y value) value          { return b.emit(lane.And, 0, x, y) }
+func (b *block) or(x, y value) value           { return b.emit(lane.Or, 0, x, y) }
+func (b *block) xor(x, y value) value          { return b.emit(lane.Xor, 0, x, y) }
+func (b *block) addInt(x, y value) value       { return b.emit(lane.AddInt, 0, x, y) }
+func (b *block) less(x, y value) value         { return b.emit(lane.Less, 0, x, y) }
+func (b *block) equal(x, y value) value        { return b.emit(lane.Equal, 0, x, y) }
+func (b *block) both(m, n value) value         { return b.emit(lane.Both, 0, m, n) }
+func (b *block) choose(m, x, y value) value    { return b.emit(lane.Select, 0, m, x, y) }
 
-func (b *block) shiftLeft(x value, n uint64) value  { return b.emit(opShiftLeft, n, x) }
-func (b *block) shiftRight(x value, n uint64) value { return b.emit(opShiftRight, n, x) }
+func (b *block) shiftLeft(x value, n uint64) value  { return b.emit(lane.ShiftLeft, n, x) }
+func (b *block) shiftRight(x value, n uint64) value { return b.emit(lane.ShiftRight, n, x) }
 
 const (
 	signBit = 1 << 63
@@ -152,8 +118,9 @@ const (
 	rounder = 0x1.8p52
 )
 
-func (b *block) abs(x value) value { return b.and(x, b.bits(signBit-1)) }
-func (b *block) neg(x value) value { return b.xor(x, b.bits(signBit)) }
+func (b *block) abs(x value) value    { return b.and(x, b.bits(signBit-1)) }
+func (b *block) neg(x value) value    { return b.xor(x, b.bits(signBit)) }
+func (b *block) negAbs(x value) value { return b.or(x, b.bits(signBit)) }
 
 // clamp keeps a NaN.
 func (b *block) clamp(x value, low, high float64) value {
@@ -162,7 +129,7 @@ func (b *block) clamp(x value, low, high float64) value {
 
 func (b *block) rotateLeft(x value, n uint64) value {
 	if b.avx512 {
-		return b.emit(opRotateLeft, n, x)
+		return b.emit(lane.RotateLeft, n, x)
 	}
 	return b.or(b.shiftLeft(x, n), b.shiftRight(x, 64-n))
 }
@@ -170,7 +137,7 @@ func (b *block) rotateLeft(x value, n uint64) value {
 // frexp returns m in [1, 2) and e with x = m·2ᵉ, for a positive normal x.
 func (b *block) frexp(x value) (m, e value) {
 	if b.avx512 {
-		return b.emit(opMantissa, 0, x), b.emit(opExponent, 0, x)
+		return b.emit(lane.Mantissa, 0, x), b.emit(lane.Exponent, 0, x)
 	}
 	return b.or(b.and(x, b.bits(1<<52-1)), b.number(1)), b.exponentField(x)
 }
@@ -188,7 +155,7 @@ func (b *block) powerOfTwo(k value) value {
 // ldexp is x·2^k, rounded once, for a whole k in ±2040 and x within 2^±400.
 func (b *block) ldexp(x, k value) value {
 	if b.avx512 {
-		return b.emit(opLdexp, 0, x, k)
+		return b.emit(lane.Ldexp, 0, x, k)
 	}
 	half := b.sub(b.mulAdd(k, b.number(0.5), b.number(rounder)), b.number(rounder))
 	return b.mul(b.mul(x, b.powerOfTwo(half)), b.powerOfTwo(b.sub(k, half)))

@@ -1,4 +1,5 @@
-// Gen writes the AVX-512, AVX2 and portable kernels from one description of each.
+// Gen writes the AVX-512, AVX2 and portable kernels from one description of each,
+// and that description as tables, for code made at run time.
 //
 // Run it with go generate in the kernel package.
 package main
@@ -32,9 +33,10 @@ func generate() (map[string][]byte, error) {
 		files["generated_"+target.name+"_amd64.s"] = []byte(target.assembly(kernels))
 	}
 	for name, source := range map[string]string{
-		"generated_ops.go":      opTable(kernels),
-		"generated_portable.go": portable(kernels),
-		"generated_amd64.go":    declarations(kernels, avx512, avx2),
+		"generated_ops.go":                opTable(kernels),
+		"generated_portable.go":           portable(kernels),
+		"generated_descriptions_amd64.go": descriptions(kernels, avx512, avx2),
+		"generated_amd64.go":              declarations(kernels, avx512, avx2),
 	} {
 		text, err := format.Source([]byte(source))
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/fluidlim/fluidlim/internal/kernel/lane"
 )
 
 // opTable declares the Op constants and their operand counts.
@@ -24,9 +26,9 @@ func opTable(kernels []kernel) string {
 	return out.String() + "}\n"
 }
 
-func setLiteral(name string, kernels []kernel) string {
+func setLiteral(name, descriptions string, kernels []kernel) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "var %s = &Set{name: %[1]q, functions: [opCount]func(*frame){\n", name)
+	fmt.Fprintf(&out, "var %s = &Set{name: %[1]q, descriptions: %s, functions: [opCount]func(*frame){\n", name, descriptions)
 	for _, k := range kernels {
 		fmt.Fprintf(&out, "%s: %s%[1]s,\n", k.name, name)
 	}
@@ -36,7 +38,7 @@ func setLiteral(name string, kernels []kernel) string {
 // portable writes the kernels as Go loops.
 func portable(kernels []kernel) string {
 	var out strings.Builder
-	out.WriteString(header + "package kernel\n\nimport \"math\"\n\n" + setLiteral("portable", kernels))
+	out.WriteString(header + "package kernel\n\nimport \"math\"\n\n" + setLiteral("portable", "nil", kernels))
 	for _, k := range kernels {
 		fmt.Fprintf(&out, "func portable%s(f *frame) {\n", k.name)
 		for i := range k.inputs + k.outputs {
@@ -63,40 +65,40 @@ type goForm struct {
 	integer  bool // the type of the result
 }
 
-var goForms = map[primitive]goForm{
-	opLoad:       {template: "*p#.at(i)"},
-	opStore:      {template: "*p#.at(i) = ~"},
-	opAdd:        {template: "~ + ~"},
-	opSub:        {template: "~ - ~"},
-	opMul:        {template: "float64(~ * ~)"}, // the conversion stops the compiler from fusing
-	opDiv:        {template: "~ / ~"},
-	opSqrt:       {template: "math.Sqrt(~)"},
-	opRound:      {template: "math.RoundToEven(~)"},
-	opMin:        {template: "lesser(~, ~)"},
-	opMax:        {template: "greater(~, ~)"},
-	opMulAdd:     {template: "math.FMA(~, ~, ~)"},
-	opMulSub:     {template: "math.FMA(~, ~, -(~))"},
-	opNegMulAdd:  {template: "math.FMA(-(~), ~, ~)"},
-	opAnd:        {"@ & @", true},
-	opOr:         {"@ | @", true},
-	opXor:        {"@ ^ @", true},
-	opAddInt:     {"@ + @", true},
-	opShiftLeft:  {"@ << #", true},
-	opShiftRight: {"@ >> #", true},
-	opLess:       {template: "~ < ~"},
-	opEqual:      {template: "~ == ~"},
-	opBoth:       {template: "? && ?"},
-	opSelect:     {template: "choose(?, ~, ~)"},
+var goForms = map[lane.Primitive]goForm{
+	lane.Load:       {template: "*p#.at(i)"},
+	lane.Store:      {template: "*p#.at(i) = ~"},
+	lane.Add:        {template: "~ + ~"},
+	lane.Sub:        {template: "~ - ~"},
+	lane.Mul:        {template: "float64(~ * ~)"}, // the conversion stops the compiler from fusing
+	lane.Div:        {template: "~ / ~"},
+	lane.Sqrt:       {template: "math.Sqrt(~)"},
+	lane.Round:      {template: "math.RoundToEven(~)"},
+	lane.Min:        {template: "lesser(~, ~)"},
+	lane.Max:        {template: "greater(~, ~)"},
+	lane.MulAdd:     {template: "math.FMA(~, ~, ~)"},
+	lane.MulSub:     {template: "math.FMA(~, ~, -(~))"},
+	lane.NegMulAdd:  {template: "math.FMA(-(~), ~, ~)"},
+	lane.And:        {"@ & @", true},
+	lane.Or:         {"@ | @", true},
+	lane.Xor:        {"@ ^ @", true},
+	lane.AddInt:     {"@ + @", true},
+	lane.ShiftLeft:  {"@ << #", true},
+	lane.ShiftRight: {"@ >> #", true},
+	lane.Less:       {template: "~ < ~"},
+	lane.Equal:      {template: "~ == ~"},
+	lane.Both:       {template: "? && ?"},
+	lane.Select:     {template: "choose(?, ~, ~)"},
 }
 
 func goStatements(b block, prefix string, results ...value) string {
 	var out strings.Builder
 	lastUse := b.lastUses(results...)
 	for v, in := range b.code {
-		if in.op == opConstant || lastUse[v] < 0 {
+		if in.op == lane.Constant || lastUse[v] < 0 {
 			continue
 		}
-		if in.op != opStore {
+		if in.op != lane.Store {
 			fmt.Fprintf(&out, "%s%d := ", prefix, v)
 		}
 		args := in.args
@@ -119,7 +121,7 @@ func goStatements(b block, prefix string, results ...value) string {
 // goArgument spells the result of source as an integer or a float.
 func goArgument(source instruction, name string, integer bool) string {
 	isInteger := goForms[source.op].integer
-	if source.op == opConstant {
+	if source.op == lane.Constant {
 		name, isInteger = fmt.Sprintf("%#x", source.immediate), true
 		if x := math.Float64frombits(source.immediate); !integer && x-x == 0 {
 			return fmt.Sprint(x)

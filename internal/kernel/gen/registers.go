@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/fluidlim/fluidlim/internal/kernel/lane"
+)
 
 // An allocation gives registers to the values of interleaved copies of a block.
 type allocation struct {
@@ -15,7 +19,7 @@ func (a *assembler) allocate(b *block, copies int, results ...value) *allocation
 	lastUse := b.lastUses(results...)
 	r := &allocation{a, make([][]string, len(b.code)), map[string]bool{}}
 	for i, in := range b.code {
-		if in.op == opConstant || lastUse[i] < 0 {
+		if in.op == lane.Constant || lastUse[i] < 0 {
 			continue
 		}
 		constants, borrowed := r.loadConstants(b, in)
@@ -47,7 +51,7 @@ func (r *allocation) loadConstants(b *block, in instruction) (registers map[valu
 	registers = map[value]string{}
 	for _, arg := range in.args {
 		source := b.code[arg]
-		if source.op != opConstant {
+		if source.op != lane.Constant {
 			continue
 		}
 		r.uses[source.immediate]++
@@ -61,14 +65,14 @@ func (r *allocation) loadConstants(b *block, in instruction) (registers map[valu
 }
 
 // replace frees the dying registers and returns one for the result of op.
-func (r *allocation) replace(dying []string, op primitive) string {
+func (r *allocation) replace(dying []string, op lane.Primitive) string {
 	for _, register := range dying {
 		delete(r.taken, register)
 	}
-	if op == opStore {
+	if op == lane.Store {
 		return ""
 	}
-	mask := op.yieldsMask() && r.isa == avx512
+	mask := op.YieldsMask() && r.isa == avx512
 	for _, register := range dying {
 		if mask == (register[0] == 'K') {
 			r.taken[register] = true
