@@ -2,7 +2,7 @@ package native
 
 import "slices"
 
-var interleaved = 4 // vectors
+var interleaved = 8 // vectors
 
 // An assembler writes the functions of one [Code], which share a frame.
 type assembler struct {
