@@ -168,8 +168,8 @@ func Flow(ctx context.Context, p Problem, from model.Point, ball float64, s Sett
 	if err != nil {
 		return Limits{}, err
 	}
-	result := Limits{header, fluidBeta(field), ball, []flow.Branch{}, field.Obstacle}
-	if field.Obstacle == "" {
+	result := Limits{header, fluidBeta(field), ball, []flow.Branch{}, field.Unfollowable()}
+	if result.Reason == "" {
 		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Fine: true, Odds: true})
 	}
 	return result, err

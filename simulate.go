@@ -168,8 +168,8 @@ func (run Run) rescale(ctx context.Context, c *chain.Chain, plan *ensemble.Plan,
 	switch {
 	case len(from) == 0:
 		result.GapReason = "the chains have no common start"
-	case field.Obstacle != "":
-		result.GapReason = field.Obstacle
+	case field.Unfollowable() != "":
+		result.GapReason = field.Unfollowable()
 	case beta > field.Beta+sameScale:
 		result.GapReason = "above the chain's own β there is no continuous limit"
 	case beta < field.Beta-sameScale: // the limit stands still

@@ -45,4 +45,10 @@ var (
 	ErrEscaped    = errors.New("a chain ran past the limit of 1e300")
 )
 
+// An outOfRange is an [ErrOutOfRange] that is due to the sampler, and not to the formula.
+type outOfRange string
+
+func (e outOfRange) Error() string        { return string(e) }
+func (e outOfRange) Is(target error) bool { return target == ErrOutOfRange || target == fault.ErrInput }
+
 func errorAt(cause error, p model.Point) error { return fault.Inputf("%w at %v", cause, p) }

@@ -13,7 +13,7 @@ import (
 type TreeTotals struct{ Steps, Depth, Leapfrogs, Acceptance, Divergent float64 }
 
 func (s *TreeTotals) add(t sampler.Transition) {
-	s.Steps, s.Depth, s.Leapfrogs, s.Acceptance = s.Steps+1, s.Depth+float64(t.Depth), s.Leapfrogs+float64(t.Leapfrogs), s.Acceptance+t.Acceptance
+	s.Steps, s.Depth, s.Leapfrogs, s.Acceptance = s.Steps+1, s.Depth+float64(t.Depth), s.Leapfrogs+float64(t.Leapfrogs), s.Acceptance+t.Acceptance()
 	if t.Divergent {
 		s.Divergent++
 	}
@@ -93,7 +93,7 @@ func (t *Tile) growTrees(ctx context.Context, steps int64) error {
 			t.verdict[lane] = 1
 		}
 		if t.warmUp != nil {
-			t.warmUp.learn(lane, transition.Acceptance)
+			t.warmUp.learn(lane, transition.Acceptance())
 		}
 		h.left[lane]--
 		return h.left[lane] > 0

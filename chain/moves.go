@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/vm"
@@ -64,7 +63,7 @@ const mostExactWork = 100_000
 func (m *moves) runTrajectoryExactly(lane int, from model.Point, momenta []float64) error {
 	c := m.anchors.chain
 	if c.traits.Leapfrogs*c.Model.Size() > mostExactWork {
-		return fault.Inputf("%w: from %v the energy needs exact arithmetic, and the trajectory is too long for that", ErrOutOfRange, from)
+		return errorAt(outOfRange("hmc's trajectory is too long for the exact arithmetic that its energy needs"), from)
 	}
 	m.evaluate(c.programs.trajectory(), lane, from, column(momenta, m.lanes, lane))
 	return nil

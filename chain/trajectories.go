@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/sampler"
 )
@@ -72,7 +71,7 @@ func (p *trajectories) cancelled(lane int) bool {
 	return math.IsInf(p.gains[lane], 1) || p.gains[lane] > farTolerance*0x1p53*(math.Abs(p.fall[lane])+1)
 }
 
-var errEnergy = fault.Inputf("%w: the energy of a nuts trajectory passes the range of float64", ErrOutOfRange)
+var errEnergy = outOfRange("nuts cannot run this far out: the energy of its trajectory passes the range of float64")
 
 // grow runs nuts in the first count lanes, and leaves each at its last sample. For
 // each transition, draw fills a momentum and returns a uniform; after it, again

@@ -2,7 +2,6 @@ package chain
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
 
@@ -12,18 +11,12 @@ import (
 	"github.com/fluidlim/fluidlim/sampler"
 )
 
-// windows are the stages of a warm-up, in rounds. All but the first and the last
-// end with a new metric. They are shorter than Stan's, since the chains share it.
-var windows = []int{30, 10, 10, 15, 25, 50, 100, 50}
-
 const (
 	warmUpChains = kernel.Vector
 	// Stan draws its starts from this box, and gives up after so many.
 	startBox, startAttempts = 2, 100
 	// No scale passes this or its inverse, as that of an improper target would.
 	widestScale = 1e15
-	// A warm-up has settled if its last window changed no scale by more than this factor.
-	settledWithin = 4
 )
 
 // A warmUp adapts a few chains, each with its own step size, under a common metric.
@@ -44,14 +37,8 @@ func (c *Chain) WarmedUp(ctx context.Context, keepShape bool) (adapted *Chain, s
 	if err != nil {
 		return nil, false, err
 	}
-	settled = true
-	for stage, rounds := range windows {
-		if err := w.run(ctx, rounds); err != nil {
-			return nil, false, err
-		}
-		if c.Options.Progress("warming up", int64(stage+1), int64(len(windows))); stage > 0 && stage < len(windows)-1 && !keepShape {
-			settled = w.updateMetric()
-		}
+	if settled, err = w.adapt(ctx, keepShape); err != nil {
+		return nil, false, err
 	}
 
 	stepSize := median(func(lane int) float64 { return w.averages[lane].settled() })
@@ -100,7 +87,7 @@ func (c *Chain) newWarmUp() (*warmUp, error) {
 	}
 	kernel.Fill(w.metric, 1)
 	for lane := range w.averages {
-		w.averages[lane], w.stepSize[lane] = newDualAverage(1, target), 1
+		w.averages[lane], w.stepSize[lane] = newDualAverage(1, target, false), 1
 	}
 	w.tile = tuned.newTile(warmUpChains, w)
 	return w, w.start()
@@ -133,74 +120,4 @@ func (w *warmUp) start() error {
 		setColumn(t.carried, t.lanes, lane, start[t.chain.Dim():])
 	}
 	return nil
-}
-
-// run takes one window of steps, and keeps the moments of the positions.
-func (w *warmUp) run(ctx context.Context, rounds int) error {
-	clear(w.samples[:])
-	position := make([]float64, len(w.deviations))
-	for range rounds {
-		if err := w.tile.Advance(ctx, w.roundSteps); err != nil {
-			return err
-		}
-		for lane := range w.samples {
-			w.tile.Position(lane, position)
-			w.samples[lane].Add(position...)
-		}
-	}
-	return nil
-}
-
-// learn hears the acceptance probability of a lane's latest step.
-func (w *warmUp) learn(lane int, acceptance float64) {
-	w.stepSize[lane] = w.averages[lane].learn(acceptance)
-}
-
-// updateMetric takes the median of the chains' standard deviations, which neither a stuck
-// chain nor two modes can spoil. It reports whether the metric stayed about the same.
-func (w *warmUp) updateMetric() (settled bool) {
-	settled, shrinkage := true, 0.0
-	for i, deviation := range w.spreads(func(_, deviation float64) float64 { return deviation }) {
-		old := w.deviations[i]
-		if deviation > 0 {
-			w.deviations[i] = clampScale(deviation)
-		}
-		ratio := old / w.deviations[i]
-		settled, shrinkage = settled && deviation > 0 && max(ratio, 1/ratio) < settledWithin, max(shrinkage, ratio)
-		kernel.Fill(w.metric[i*warmUpChains:][:warmUpChains], w.deviations[i])
-	}
-	// The coordinate that shrinks most is the one that held the step size down, so it keeps its step.
-	for lane := range w.averages {
-		w.stepSize[lane] = clampScale(w.averages[lane].settled() * shrinkage)
-		w.averages[lane] = newDualAverage(w.stepSize[lane], w.averages[lane].target)
-	}
-	return settled
-}
-
-// cover is a scale at which proposals about the origin reach past the bulk.
-func (w *warmUp) cover() []float64 {
-	margin := 1 + 1/math.Sqrt(float64(len(w.deviations)))
-	return w.spreads(func(mean, deviation float64) float64 { return margin * math.Hypot(mean, deviation) })
-}
-
-// spreads returns, for each coordinate, the median over the chains of a function of the latest window's moments.
-func (w *warmUp) spreads(of func(mean, deviation float64) float64) []float64 {
-	var means, stdErrs [warmUpChains][]float64
-	for lane := range w.samples {
-		means[lane], stdErrs[lane] = w.samples[lane].Mean(), w.samples[lane].StdErr()
-	}
-	spreads, root := make([]float64, len(w.deviations)), math.Sqrt(float64(w.samples[0].Count()))
-	for i := range spreads {
-		spreads[i] = median(func(lane int) float64 { return of(means[lane][i], root*stdErrs[lane][i]) })
-	}
-	return spreads
-}
-
-func median(of func(lane int) float64) float64 {
-	var values [warmUpChains]float64
-	for lane := range values {
-		values[lane] = of(lane)
-	}
-	slices.Sort(values[:])
-	return (values[warmUpChains/2-1] + values[warmUpChains/2]) / 2
 }

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -30,8 +31,8 @@ type Field struct {
 
 	// Walled means that some surveyed ray has no density.
 	Walled bool
-	// Noisy means that the field is known only from samples, to a few per cent.
-	Noisy bool
+	// Noise, if not empty, says why the field, though it exists, is known too roughly to follow.
+	Noise string
 
 	design *noise.Design
 	actual *meter
@@ -40,6 +41,9 @@ type Field struct {
 	limitDesign *noise.Design
 	logGain     float64
 }
+
+// Unfollowable says why the chain's fluid limits cannot be given, or is empty.
+func (f *Field) Unfollowable() string { return cmp.Or(f.Obstacle, f.Noise) }
 
 // Refined returns a rough field with a larger design, whose errors are
 // independent of the usual one's. A smooth field is returned as it is.

@@ -186,7 +186,9 @@ func (f *Field) findLimitingChain(ctx context.Context) {
 		step = sampler.Langevin(step.Diffusion())
 		f.limitDesign, f.Threshold = fieldDesign(step)
 	}
-	f.Noisy = step.Traits().MaxDepth > 0
+	if step.Traits().MaxDepth > 0 {
+		f.Noise = "on a slope that stays steep the drift of nuts comes from rare deep trees, so it can be sampled at a point but not followed as a flow"
+	}
 	switch {
 	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
 		factor, power = 1/extreme/steepest, 2

@@ -15,9 +15,9 @@ import (
 func (e *evidence) inspectSampler() bool {
 	switch f := e.field; {
 	case f.Obstacle != "":
-		return !f.Noisy
-	case f.Noisy:
-		e.doubt(nil, "the drift stays bounded, but it rests on rare deep trees, and is too noisy to follow every flow")
+		return f.Noise == ""
+	case f.Noise != "":
+		e.doubt(nil, "%s", f.Noise)
 		return false
 	case f.Radius < 1e3*f.Stride():
 		e.doubt(nil, "the tails can be read only to radius %g, which is not far for steps of %.3g", f.Radius, f.Stride())

@@ -98,7 +98,7 @@ func describeAnalysis(p *page, r stability.Result) {
 		p.row("Slowest", "along %s", drift.FormatDirection(r.Slowest))
 	}
 	describeRate(p, r)
-	if r.Fluid.Beta.Known() {
+	if r.Fluid.Beta.Known() && r.Measured.Flows > 0 {
 		p.row("Field", "%s", describeJumps(r.Fluid.Singular))
 	}
 

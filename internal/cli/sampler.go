@@ -20,6 +20,7 @@ func (j *job) addSamplerFlags() {
 	flags.StringVar(&s.Name, "sampler", "", "the sampler's `name`: "+strings.Join(sampler.Names(), ", ")+" (default rwm, and for a Stan program nuts with --scale auto)")
 	flags.StringVar(&j.scale, "scale", "", "the step size: one `number`, one for each coordinate, or auto for a warm-up (default 1)")
 	flags.String("cov", "", "a `file` with the proposal's covariance matrix")
+	flags.String("fit", "", "take the sampler, its step size and its metric from this output `file` of CmdStan")
 	flags.StringVar(&s.Proposal, "proposal", "", "the `law` of rwm's noise: normal (the default), uniform or student-t")
 	flags.Var(&positive{&s.DF}, "df", "the degrees of freedom of student-t")
 	flags.StringVar(&j.weights, "weights", "", "mwg's `odds` for each coordinate (default even)")
@@ -34,6 +35,9 @@ func (j *job) addSamplerFlags() {
 // loadSampler completes the sampler's settings, once the model is known.
 func (j *job) loadSampler() (err error) {
 	s, given := &j.problem.Sampler, j.Flags().Changed
+	if given("fit") {
+		return j.readFlagFile("fit", j.loadFit)
+	}
 	if s.AutoScale = j.scale == "auto"; given("scale") && !s.AutoScale {
 		if s.Scale, err = numbers(j.scale, "--scale takes positive numbers or auto"); err != nil {
 			return err
