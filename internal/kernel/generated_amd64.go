@@ -22,11 +22,13 @@ var avx512 = &Set{name: "avx512", descriptions: &avx512Descriptions, functions: 
 	NegMulAdd:      avx512NegMulAdd,
 	Select:         avx512Select,
 	Exp:            avx512Exp,
+	ExpNegAbs:      avx512ExpNegAbs,
 	Expm1:          avx512Expm1,
 	Log:            avx512Log,
 	Log1p:          avx512Log1p,
 	LogAddExp:      avx512LogAddExp,
 	LogAddExpFrom:  avx512LogAddExpFrom,
+	OneIfEqual:     avx512OneIfEqual,
 	Sin:            avx512Sin,
 	Cos:            avx512Cos,
 	Atan:           avx512Atan,
@@ -97,6 +99,9 @@ func avx512Select(f *frame)
 func avx512Exp(f *frame)
 
 //go:noescape
+func avx512ExpNegAbs(f *frame)
+
+//go:noescape
 func avx512Expm1(f *frame)
 
 //go:noescape
@@ -110,6 +115,9 @@ func avx512LogAddExp(f *frame)
 
 //go:noescape
 func avx512LogAddExpFrom(f *frame)
+
+//go:noescape
+func avx512OneIfEqual(f *frame)
 
 //go:noescape
 func avx512Sin(f *frame)
@@ -161,11 +169,13 @@ var avx2 = &Set{name: "avx2", descriptions: &avx2Descriptions, functions: [opCou
 	NegMulAdd:      avx2NegMulAdd,
 	Select:         avx2Select,
 	Exp:            avx2Exp,
+	ExpNegAbs:      avx2ExpNegAbs,
 	Expm1:          avx2Expm1,
 	Log:            avx2Log,
 	Log1p:          avx2Log1p,
 	LogAddExp:      avx2LogAddExp,
 	LogAddExpFrom:  avx2LogAddExpFrom,
+	OneIfEqual:     avx2OneIfEqual,
 	Sin:            avx2Sin,
 	Cos:            avx2Cos,
 	Atan:           avx2Atan,
@@ -236,6 +246,9 @@ func avx2Select(f *frame)
 func avx2Exp(f *frame)
 
 //go:noescape
+func avx2ExpNegAbs(f *frame)
+
+//go:noescape
 func avx2Expm1(f *frame)
 
 //go:noescape
@@ -249,6 +262,9 @@ func avx2LogAddExp(f *frame)
 
 //go:noescape
 func avx2LogAddExpFrom(f *frame)
+
+//go:noescape
+func avx2OneIfEqual(f *frame)
 
 //go:noescape
 func avx2Sin(f *frame)

@@ -23,11 +23,13 @@ const (
 	NegMulAdd                // z − x·y, rounded once
 	Select                   // x > 0 ? y : z
 	Exp                      // eˣ
+	ExpNegAbs                // exp(−|x|)
 	Expm1                    // eˣ − 1
 	Log                      // log x
 	Log1p                    // log(1 + x)
 	LogAddExp                // log(eˣ + eʸ)
 	LogAddExpFrom            // log(eˣ + eʸ), given z = exp(−|x − y|)
+	OneIfEqual               // x = y ? 1 : z
 	Sin                      // sin x, accurate for |x| < 2⁴⁰
 	Cos                      // cos x, accurate for |x| < 2⁴⁰
 	Atan                     // arctan x
@@ -61,11 +63,13 @@ var signatures = [opCount]signature{
 	NegMulAdd:      {"NegMulAdd", 3, 1},
 	Select:         {"Select", 3, 1},
 	Exp:            {"Exp", 1, 1},
+	ExpNegAbs:      {"ExpNegAbs", 1, 1},
 	Expm1:          {"Expm1", 1, 1},
 	Log:            {"Log", 1, 1},
 	Log1p:          {"Log1p", 1, 1},
 	LogAddExp:      {"LogAddExp", 2, 1},
 	LogAddExpFrom:  {"LogAddExpFrom", 3, 1},
+	OneIfEqual:     {"OneIfEqual", 3, 1},
 	Sin:            {"Sin", 1, 1},
 	Cos:            {"Cos", 1, 1},
 	Atan:           {"Atan", 1, 1},

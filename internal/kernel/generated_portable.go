@@ -24,11 +24,13 @@ var portable = &Set{name: "portable", descriptions: nil, functions: [opCount]fun
 	NegMulAdd:      portableNegMulAdd,
 	Select:         portableSelect,
 	Exp:            portableExp,
+	ExpNegAbs:      portableExpNegAbs,
 	Expm1:          portableExpm1,
 	Log:            portableLog,
 	Log1p:          portableLog1p,
 	LogAddExp:      portableLogAddExp,
 	LogAddExpFrom:  portableLogAddExpFrom,
+	OneIfEqual:     portableOneIfEqual,
 	Sin:            portableSin,
 	Cos:            portableCos,
 	Atan:           portableAtan,
@@ -257,9 +259,9 @@ func portableExp(f *frame) {
 	p1 := f.operands[1]
 	for i := range f.lanes {
 		v0 := *p0.at(i)
-		v2 := v0 < -745.2
-		v5 := lesser(710, v0)
-		v6 := choose(v2, 0, v5)
+		v2 := lesser(710, v0)
+		v4 := v2 < -745.2
+		v6 := choose(v4, 0, v2)
 		v9 := math.FMA(v6, 1.4426950408889634, 6.755399441055744e+15)
 		v11 := v9 - 6.755399441055744e+15
 		v13 := math.FMA(-(v11), 0.6931471804855391, v6)
@@ -285,7 +287,45 @@ func portableExp(f *frame) {
 		v53 := v51 + 6.755399441056767e+15
 		v54 := math.Float64bits(v53) << 52
 		v55 := float64(v50 * math.Float64frombits(v54))
-		v56 := choose(v2, 0, v55)
+		v56 := choose(v4, 0, v55)
+		*p1.at(i) = v56
+	}
+}
+
+func portableExpNegAbs(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v2 := math.Float64bits(v0) | 0x8000000000000000
+		v4 := math.Float64frombits(v2) < -745.2
+		v6 := choose(v4, 0, math.Float64frombits(v2))
+		v9 := math.FMA(v6, 1.4426950408889634, 6.755399441055744e+15)
+		v11 := v9 - 6.755399441055744e+15
+		v13 := math.FMA(-(v11), 0.6931471804855391, v6)
+		v15 := math.FMA(-(v11), 7.440617110012397e-11, v13)
+		v18 := math.FMA(2.0918136198258855e-09, v15, 2.5105215165649368e-08)
+		v20 := math.FMA(v18, v15, 2.755726328311978e-07)
+		v22 := math.FMA(v20, v15, 2.75572554044176e-06)
+		v24 := math.FMA(v22, v15, 2.480158733643862e-05)
+		v26 := math.FMA(v24, v15, 0.00019841269874817515)
+		v28 := math.FMA(v26, v15, 0.0013888888888879075)
+		v30 := math.FMA(v28, v15, 0.008333333333326136)
+		v32 := math.FMA(v30, v15, 0.04166666666666668)
+		v34 := math.FMA(v32, v15, 0.1666666666666667)
+		v36 := math.FMA(v34, v15, 0.5)
+		v38 := math.FMA(v36, v15, 1)
+		v40 := math.FMA(v38, v15, 1)
+		v44 := math.FMA(v11, 0.5, 6.755399441055744e+15)
+		v46 := v44 - 6.755399441055744e+15
+		v48 := v46 + 6.755399441056767e+15
+		v49 := math.Float64bits(v48) << 52
+		v50 := float64(v40 * math.Float64frombits(v49))
+		v51 := v11 - v46
+		v53 := v51 + 6.755399441056767e+15
+		v54 := math.Float64bits(v53) << 52
+		v55 := float64(v50 * math.Float64frombits(v54))
+		v56 := choose(v4, 0, v55)
 		*p1.at(i) = v56
 	}
 }
@@ -468,58 +508,57 @@ func portableLogAddExp(f *frame) {
 		v2 := v0 - v1
 		v4 := math.Float64bits(v2) | 0x8000000000000000
 		v6 := math.Float64frombits(v4) < -745.2
-		v9 := lesser(710, math.Float64frombits(v4))
-		v10 := choose(v6, 0, v9)
-		v13 := math.FMA(v10, 1.4426950408889634, 6.755399441055744e+15)
-		v15 := v13 - 6.755399441055744e+15
-		v17 := math.FMA(-(v15), 0.6931471804855391, v10)
-		v19 := math.FMA(-(v15), 7.440617110012397e-11, v17)
-		v22 := math.FMA(2.0918136198258855e-09, v19, 2.5105215165649368e-08)
-		v24 := math.FMA(v22, v19, 2.755726328311978e-07)
-		v26 := math.FMA(v24, v19, 2.75572554044176e-06)
-		v28 := math.FMA(v26, v19, 2.480158733643862e-05)
-		v30 := math.FMA(v28, v19, 0.00019841269874817515)
-		v32 := math.FMA(v30, v19, 0.0013888888888879075)
-		v34 := math.FMA(v32, v19, 0.008333333333326136)
-		v36 := math.FMA(v34, v19, 0.04166666666666668)
-		v38 := math.FMA(v36, v19, 0.1666666666666667)
-		v40 := math.FMA(v38, v19, 0.5)
-		v42 := math.FMA(v40, v19, 1)
-		v44 := math.FMA(v42, v19, 1)
-		v48 := math.FMA(v15, 0.5, 6.755399441055744e+15)
-		v50 := v48 - 6.755399441055744e+15
-		v52 := v50 + 6.755399441056767e+15
-		v53 := math.Float64bits(v52) << 52
-		v54 := float64(v44 * math.Float64frombits(v53))
-		v55 := v15 - v50
-		v57 := v55 + 6.755399441056767e+15
-		v58 := math.Float64bits(v57) << 52
-		v59 := float64(v54 * math.Float64frombits(v58))
-		v60 := choose(v6, 0, v59)
-		v61 := v0 == v1
-		v63 := choose(v61, 1, v60)
-		v64 := greater(v0, v1)
-		v66 := 0.5 < v63
-		v69 := math.FMA(v63, 0.5, -(0.5))
-		v70 := choose(v66, v69, v63)
-		v73 := choose(v66, 1, 0)
-		v75 := float64(v73 * 7.440617110012397e-11)
-		v77 := v70 + 2
-		v78 := v70 / v77
-		v79 := float64(v78 * v78)
-		v82 := math.FMA(0.13605162090203418, v79, 0.13210200098295916)
-		v84 := math.FMA(v82, v79, 0.15388843492146323)
-		v86 := math.FMA(v84, v79, 0.18181738214558268)
-		v88 := math.FMA(v86, v79, 0.2222222304116568)
-		v90 := math.FMA(v88, v79, 0.2857142856731683)
-		v92 := math.FMA(v90, v79, 0.40000000000007857)
-		v94 := math.FMA(v92, v79, 0.6666666666666666)
-		v95 := math.FMA(-(v79), v94, v70)
-		v96 := math.FMA(v78, v95, -(v75))
-		v98 := v70 - v96
-		v99 := math.FMA(v73, 0.6931471804855391, v98)
-		v100 := v64 + v99
-		*p2.at(i) = v100
+		v8 := choose(v6, 0, math.Float64frombits(v4))
+		v11 := math.FMA(v8, 1.4426950408889634, 6.755399441055744e+15)
+		v13 := v11 - 6.755399441055744e+15
+		v15 := math.FMA(-(v13), 0.6931471804855391, v8)
+		v17 := math.FMA(-(v13), 7.440617110012397e-11, v15)
+		v20 := math.FMA(2.0918136198258855e-09, v17, 2.5105215165649368e-08)
+		v22 := math.FMA(v20, v17, 2.755726328311978e-07)
+		v24 := math.FMA(v22, v17, 2.75572554044176e-06)
+		v26 := math.FMA(v24, v17, 2.480158733643862e-05)
+		v28 := math.FMA(v26, v17, 0.00019841269874817515)
+		v30 := math.FMA(v28, v17, 0.0013888888888879075)
+		v32 := math.FMA(v30, v17, 0.008333333333326136)
+		v34 := math.FMA(v32, v17, 0.04166666666666668)
+		v36 := math.FMA(v34, v17, 0.1666666666666667)
+		v38 := math.FMA(v36, v17, 0.5)
+		v40 := math.FMA(v38, v17, 1)
+		v42 := math.FMA(v40, v17, 1)
+		v46 := math.FMA(v13, 0.5, 6.755399441055744e+15)
+		v48 := v46 - 6.755399441055744e+15
+		v50 := v48 + 6.755399441056767e+15
+		v51 := math.Float64bits(v50) << 52
+		v52 := float64(v42 * math.Float64frombits(v51))
+		v53 := v13 - v48
+		v55 := v53 + 6.755399441056767e+15
+		v56 := math.Float64bits(v55) << 52
+		v57 := float64(v52 * math.Float64frombits(v56))
+		v58 := choose(v6, 0, v57)
+		v59 := v0 == v1
+		v61 := choose(v59, 1, v58)
+		v62 := greater(v0, v1)
+		v64 := 0.5 < v61
+		v67 := math.FMA(v61, 0.5, -(0.5))
+		v68 := choose(v64, v67, v61)
+		v71 := choose(v64, 1, 0)
+		v73 := float64(v71 * 7.440617110012397e-11)
+		v75 := v68 + 2
+		v76 := v68 / v75
+		v77 := float64(v76 * v76)
+		v80 := math.FMA(0.13605162090203418, v77, 0.13210200098295916)
+		v82 := math.FMA(v80, v77, 0.15388843492146323)
+		v84 := math.FMA(v82, v77, 0.18181738214558268)
+		v86 := math.FMA(v84, v77, 0.2222222304116568)
+		v88 := math.FMA(v86, v77, 0.2857142856731683)
+		v90 := math.FMA(v88, v77, 0.40000000000007857)
+		v92 := math.FMA(v90, v77, 0.6666666666666666)
+		v93 := math.FMA(-(v77), v92, v68)
+		v94 := math.FMA(v76, v93, -(v73))
+		v96 := v68 - v94
+		v97 := math.FMA(v71, 0.6931471804855391, v96)
+		v98 := v62 + v97
+		*p2.at(i) = v98
 	}
 }
 
@@ -570,6 +609,21 @@ func portableLogAddExpFrom(f *frame) {
 		v41 := math.FMA(v15, 0.6931471804855391, v40)
 		v42 := v6 + v41
 		*p3.at(i) = v42
+	}
+}
+
+func portableOneIfEqual(f *frame) {
+	p0 := f.operands[0]
+	p1 := f.operands[1]
+	p2 := f.operands[2]
+	p3 := f.operands[3]
+	for i := range f.lanes {
+		v0 := *p0.at(i)
+		v1 := *p1.at(i)
+		v2 := *p2.at(i)
+		v3 := v0 == v1
+		v5 := choose(v3, 1, v2)
+		*p3.at(i) = v5
 	}
 }
 

@@ -25,6 +25,9 @@ type signature struct {
 
 func (op Op) String() string { return signatures[op].name }
 
+// Operands counts the rows that a kernel only reads, and those that it writes.
+func (op Op) Operands() (inputs, outputs int) { return signatures[op].inputs, signatures[op].outputs }
+
 // A Set is the kernels for one kind of processor. It is safe for concurrent use.
 type Set struct {
 	name         string
@@ -71,13 +74,13 @@ type Call struct {
 // outputs; an output may be one of the inputs. An input of exactly [Vector]
 // lanes is repeated along the row, which is how constants are passed.
 func (s *Set) Bind(op Op, lanes int, rows ...[]float64) Call {
-	sig := signatures[op]
-	if len(rows) != sig.inputs+sig.outputs || lanes%Vector != 0 {
+	inputs, outputs := op.Operands()
+	if len(rows) != inputs+outputs || lanes%Vector != 0 {
 		panic(fmt.Sprintf("kernel: %v bound to %d rows of %d lanes", op, len(rows), lanes))
 	}
 	call := Call{function: s.functions[op], frame: frame{lanes: lanes}}
 	for i, row := range rows {
-		if i < sig.inputs && len(row) == Vector && lanes > Vector {
+		if i < inputs && len(row) == Vector && lanes > Vector {
 			call.frame.operands[i] = operand{&row[0], 0}
 		} else {
 			call.frame.operands[i] = operand{&row[:lanes:len(row)][0], 8}

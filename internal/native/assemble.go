@@ -2,8 +2,6 @@ package native
 
 import "slices"
 
-var interleaved = 8 // vectors
-
 // An assembler writes the functions of one [Code], which share a frame.
 type assembler struct {
 	encoder
@@ -16,6 +14,9 @@ type assembler struct {
 
 	offsets    [len(offsetRegisters)]place // what each register holds, with only the far part of the address
 	lastOffset int
+
+	steps     []step     // of the body being written
+	locations []location // of each step's result
 }
 
 // function writes a segment, and returns where it starts.
@@ -24,20 +25,24 @@ func (a *assembler) function(t *trace) int {
 		a.bytes(0xcc)
 	}
 	entry, vectors := len(a.text), 8*a.lanes/a.vectorBytes()
-	rest := vectors % interleaved
+	group := avx2Shape
+	if a.avx512 {
+		group = avx512Shape
+	}
+	rest := vectors % group.vectors
 	a.set(origin, int64(a.origin))
 	a.loadAddress(laneEnd, indirect(origin, noIndex, int32((vectors-rest)*a.vectorBytes())))
 	eachRepeat := len(a.text)
 	a.loadAddress(laneOrigin, indirect(origin, noIndex, 0))
-	if vectors >= interleaved {
+	if vectors > rest {
 		eachGroup := len(a.text)
-		a.body(t, interleaved)
-		a.loadAddress(laneOrigin, indirect(laneOrigin, noIndex, int32(interleaved*a.vectorBytes())))
+		a.body(t, group)
+		a.loadAddress(laneOrigin, indirect(laneOrigin, noIndex, int32(group.vectors*a.vectorBytes())))
 		a.compare(laneOrigin, laneEnd)
 		a.aim(a.jump(ifLess), eachGroup)
 	}
 	if rest > 0 {
-		a.body(t, rest)
+		a.body(t, shape{rest, group.lag})
 	}
 	a.loadAddress(repeat, indirect(repeat, noIndex, 1))
 	a.compare(repeat, lastRepeat)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/fluidlim/fluidlim/internal/kernel"
@@ -19,6 +20,12 @@ func Supports(set *kernel.Set) bool {
 // burst bounds the primitives times lanes of one call, to some tens of microseconds. Go cannot preempt machine code.
 const burst = 1 << 21
 
+// All live code takes at most maxBytes, and each piece counts as at least minBytes.
+// That keeps well within the number of mappings that a process may have.
+const minBytes, maxBytes = 16 << 10, 256 << 20
+
+var liveBytes atomic.Int64
+
 // Code is loops as machine code, bound to their memory. It is for one goroutine.
 type Code struct {
 	functions []function
@@ -31,9 +38,10 @@ type function struct {
 	repeats, perCall int
 }
 
-// Compile returns the code for loops over that many lanes. It fails where the system forbids executable memory.
+// Compile returns the code for loops over that many lanes. It fails where the system
+// forbids executable memory, or the process has too much of it.
 func Compile(set *kernel.Set, lanes int, loops []Loop) (*Code, error) {
-	if !Supports(set) {
+	if !Supports(set) || liveBytes.Load() > maxBytes {
 		return nil, errors.ErrUnsupported
 	}
 	operands := loops[0].Instructions[0].Operands
@@ -62,7 +70,12 @@ func compile(set *kernel.Set, lanes int, loops []Loop, origin uintptr) (*Code, e
 	if err != nil {
 		return nil, err
 	}
-	runtime.AddCleanup(c, func(release func()) { release() }, release)
+	size := int64(max(len(a.text), minBytes))
+	liveBytes.Add(size)
+	runtime.AddCleanup(c, func(size int64) {
+		release()
+		liveBytes.Add(-size)
+	}, size)
 	for i := range c.functions {
 		c.functions[i].entry += start
 	}

@@ -25,14 +25,14 @@ type Operand struct {
 	Walk
 }
 
-// An Array is rows of equal width. Two arrays may share memory if they are never
-// live together, or if both are kept and no loop of several passes writes either.
+// An Array is rows of equal width. Two arrays may share rows, unless a loop
+// of several passes needs both at once and writes one.
 type Array struct {
 	Memory []float64
 	// Width is the numbers in a row. If that is less than the lanes, the first stands for them all.
 	Width int
 	// Constant says that the memory never changes, and Kept that it is read after the
-	// loops have run. The rows of an array that is not kept may never be written.
+	// loops have run. The code need not write the rows of an array that is not kept.
 	Constant, Kept bool
 }
 

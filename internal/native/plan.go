@@ -6,12 +6,13 @@ import (
 )
 
 // Sizes, in primitives.
-var (
-	segmentSize  = 500 // keeps the loop over lanes in the processor's cache of decoded instructions
+const (
+	segmentSize  = 250 // keeps the loop over lanes in the processor's cache of decoded instructions
 	unrolledSize = 100 // a loop up to this size in all is written out, and joins its neighbours
-	repeatSize   = 64  // passes are grouped up to this size, to share the loads and stores of their sums
-	maxGroup     = 4
+	repeatSize   = 96  // passes are grouped up to this size, to share the loads and stores of their sums
 )
+
+const maxGroup = 4 // passes
 
 // A segment becomes one function. For each of its repeats, it runs its body over all the lanes.
 type segment struct {
@@ -21,31 +22,26 @@ type segment struct {
 	tangled map[*Array]bool // arrays in which two walks may meet, so that no access may be dropped
 }
 
-// size counts the primitives that compute, in the full path of each kernel.
-func size(set *kernel.Set, instructions ...Instruction) int {
+// Size counts the primitives that compute, in the full path of each kernel. A copy counts as one.
+func Size(set *kernel.Set, instructions ...Instruction) int {
 	total := 0
 	for _, in := range instructions {
-		total += Size(set, in.Op)
+		count := 0
+		for _, primitive := range set.Describe(in.Op).Body {
+			if primitive.Op != lane.Load && primitive.Op != lane.Store && primitive.Op != lane.Constant {
+				count++
+			}
+		}
+		total += max(count, 1)
 	}
 	return total
-}
-
-// Size is the number of primitives in a kernel, without its operands and constants, and at least 1.
-func Size(set *kernel.Set, op kernel.Op) int {
-	count := 0
-	for _, in := range set.Describe(op).Body {
-		if in.Op != lane.Load && in.Op != lane.Store && in.Op != lane.Constant {
-			count++
-		}
-	}
-	return max(count, 1)
 }
 
 // plan cuts the loops into segments.
 func plan(set *kernel.Set, loops []Loop) []*segment {
 	var segments []*segment
 	for _, l := range loops {
-		pass, passSize := 0, size(set, l.Instructions...)
+		pass, passSize := 0, Size(set, l.Instructions...)
 		if group := max(1, min(maxGroup, repeatSize/passSize)); l.Passes >= 2*group && l.Passes*passSize > unrolledSize {
 			s := &segment{repeats: l.Passes / group, size: group * passSize, tangled: tangled(set, l)}
 			for first := range group {
@@ -61,7 +57,7 @@ func plan(set *kernel.Set, loops []Loop) []*segment {
 					segments = append(segments, &segment{repeats: 1})
 				}
 				s := segments[len(segments)-1]
-				s.body, s.size = append(s.body, in.every(0, pass)), s.size+size(set, in)
+				s.body, s.size = append(s.body, in.every(0, pass)), s.size+Size(set, in)
 			}
 		}
 	}

@@ -20,10 +20,8 @@ type location struct {
 // it evicts the value that is needed last.
 type allocator struct {
 	*assembler
-	cells     []cell
-	steps     []step
-	at        int32 // the step being written
-	locations []location
+	cells []cell
+	at    int32 // the step being written
 
 	holders        [registerCount]int32
 	locked, pinned uint64 // sets of registers: for this step, and until a skip or join

@@ -5,12 +5,12 @@ import "github.com/fluidlim/fluidlim/internal/kernel/lane"
 // soon is the number of steps within which a second use earns a value a register.
 const soon = 24
 
-// body writes a trace for that many vectors of lanes.
-func (a *assembler) body(t *trace, vectors int) {
-	r := &allocator{assembler: a, cells: t.cells, steps: t.interleave(vectors)}
-	r.locations = make([]location, len(r.steps))
-	for v := range r.locations {
-		r.locations[v].register = none
+// body writes a trace for one group of vectors.
+func (a *assembler) body(t *trace, group shape) {
+	r := &allocator{assembler: a, cells: t.cells}
+	a.steps, a.locations = t.interleave(group, a.steps), a.locations[:0]
+	for range a.steps {
+		a.locations = append(a.locations, location{register: none})
 	}
 	a.forgetOffsets()
 	for r.at = 1; int(r.at) < len(r.steps); r.at++ {

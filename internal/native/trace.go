@@ -66,7 +66,8 @@ type trace struct {
 }
 
 func newTrace(set *kernel.Set, lanes int, s *segment) *trace {
-	t := &trace{segment: s, set: set, lanes: lanes, known: make(map[lane.Instruction]int32, s.size), cellAt: map[place]int{}}
+	t := &trace{segment: s, set: set, lanes: lanes, code: make([]lane.Instruction, 0, 2*s.size+2*len(s.body))}
+	t.known, t.cellAt = make(map[lane.Instruction]int32, s.size), make(map[place]int, len(s.body))
 	t.add(nothing, 0)
 	for _, in := range s.body {
 		t.inline(in)

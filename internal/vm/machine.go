@@ -13,17 +13,21 @@ type Machine struct {
 	parts []part
 }
 
-// A part is black boxes, and then the loops up to the next.
+// A part is any black boxes, and then loops that move to machine code together.
 type part struct {
 	callbacks []callback
 	*routine
 }
 
+// isHeavy reports whether l repays machine code within a few runs. It then has
+// a part of its own, so that it need not wait for the code around it to be hot.
+func (l *loop) isHeavy() bool { return l.length >= 64 }
+
 // Bind returns a machine over rows of that many lanes. An input whose rows have
 // only [kernel.Vector] lanes is shared by all chains. No output may overlap an input.
 func (p *Program) Bind(set *kernel.Set, lanes int, input func(*graph.Node) []float64, outputs ...[]float64) *Machine {
 	scratch := kernel.NewRows(p.rows * lanes)
-	m := &Machine{parts: []part{{routine: &routine{set: set, lanes: lanes}}}}
+	m := &Machine{}
 	type binding struct {
 		*native.Array
 		part int
@@ -49,8 +53,8 @@ func (p *Program) Bind(set *kernel.Set, lanes int, input func(*graph.Node) []flo
 		return b.Array
 	}
 
-	for _, l := range p.loops {
-		if l.length == 0 {
+	for k, l := range p.loops {
+		if k == 0 || l.length == 0 || l.isHeavy() != p.loops[k-1].isHeavy() {
 			m.parts = append(m.parts, part{routine: &routine{set: set, lanes: lanes}})
 		}
 		current, bound := &m.parts[len(m.parts)-1], native.Loop{Passes: l.length}

@@ -46,21 +46,25 @@ func (r *routine) generate() {
 
 // Rough costs in nanoseconds. They decide when code is made, and so change no result.
 const (
-	costOfCode, costOfPrimitive = 40e3, 600
-	savedByCall, savedByLane    = 5, 0.08
+	costOfCode, costOfPrimitive = 100e3, 2000
+	savedByCall, savedByLane    = 3, 0.07
 )
+
+// maxPrimitives limits a routine's machine code to about 0.2 s of making. More would
+// overflow the caches, and gain little.
+const maxPrimitives = 100_000
 
 // breakEven is the run by which machine code would have saved the time to make it.
 func (r *routine) breakEven() int {
 	if len(r.loops) == 0 || !native.Supports(r.set) {
 		return math.MaxInt
 	}
-	cost, calls := costOfCode, 0.0
+	size, calls := 0, 0.0
 	for _, l := range r.loops {
-		calls += float64(l.Passes) * float64(len(l.Instructions))
-		for _, in := range l.Instructions {
-			cost += costOfPrimitive * float64(native.Size(r.set, in.Op))
-		}
+		size, calls = size+native.Size(r.set, l.Instructions...), calls+float64(l.Passes)*float64(len(l.Instructions))
 	}
-	return 1 + int(cost/calls/(savedByCall+savedByLane*float64(r.lanes)))
+	if size > maxPrimitives {
+		return math.MaxInt
+	}
+	return 1 + int((costOfCode+costOfPrimitive*float64(size))/calls/(savedByCall+savedByLane*float64(r.lanes)))
 }

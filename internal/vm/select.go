@@ -57,8 +57,10 @@ func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
 	switch {
 	case n.Op == graph.Add:
 		return withSquares(count.fuse(n))
-	case n.Op == graph.Neg && n.Args[0].Op == graph.Abs:
+	case isNegAbs(n):
 		return kernel.NegAbs, n.Args[0].Args
+	case n.Op == graph.Exp && isNegAbs(n.Args[0]):
+		return kernel.ExpNegAbs, n.Args[0].Args[0].Args
 	case n.Op == graph.LogAddExp:
 		if ratio := lesserShare(n); count[ratio] > 0 { // the gradient has it
 			return kernel.LogAddExpFrom, []*graph.Node{n.Args[0], n.Args[1], ratio}
@@ -74,6 +76,8 @@ func (count uses) chooseTerm(n, term *graph.Node, length int) (kernel.Op, []*gra
 	}
 	return kernelOf(n), []*graph.Node{term}
 }
+
+func isNegAbs(n *graph.Node) bool { return n.Op == graph.Neg && n.Args[0].Op == graph.Abs }
 
 // lesserShare is exp(−|u − v|), for n = log(eᵘ + eᵛ).
 func lesserShare(n *graph.Node) *graph.Node { return n.Args[0].Sub(n.Args[1]).Abs().Neg().Exp() }

@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"slices"
+
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/native"
@@ -9,11 +11,11 @@ import (
 // A product has at most so many factors, each at most 2, so it cannot overflow. A few are not worth one.
 const minFactors, maxFactors = 4, 1000
 
-// A remainder is weight·log(1 + share), for a share in [0, 1].
-type remainder struct{ weight, share *graph.Node }
+// A remainder is weight·(n − max(u, v)), for n = log(eᵘ + eᵛ).
+type remainder struct{ weight, n *graph.Node }
 
-// sumOfSoftplus takes one logarithm for many terms log(1 + eᵘ) = max(u, 0) + log(1 + t), where
-// t = exp(−|u|). It carries Π(1 + t) − 1, which keeps its relative accuracy however small the terms are.
+// sumOfSoftplus takes one logarithm for many terms log(eᵘ + eᵛ) = max(u, v) + log(1 + t), where
+// t = exp(−|u − v|). It carries Π(1 + t) − 1, which keeps its relative accuracy however small the terms are.
 func (c *compiler) sumOfSoftplus(n *graph.Node) (total operand, ok bool) {
 	terms := n.Args[0]
 	if n.Op != graph.Scatter || n.Len > 1 || terms.Len < minFactors {
@@ -29,7 +31,11 @@ func (c *compiler) sumOfSoftplus(n *graph.Node) (total operand, ok bool) {
 	}
 	total = c.operand(rest.Sum())
 	for _, r := range remainders {
-		excess := c.accumulate(products, 0, term{kernel.Compound, terms.Len, []operand{c.operand(r.share)}, walkOf(batch)})
+		t := c.operand(lesserShare(r.n))
+		if u, v := r.n.Args[0], r.n.Args[1]; !u.Is(0) && !v.Is(0) { // they may be equal infinities
+			t = c.compute(kernel.OneIfEqual, terms.Len, c.operand(u), c.operand(v), t)
+		}
+		excess := c.accumulate(products, 0, term{kernel.Compound, terms.Len, []operand{t}, walkOf(batch)})
 		logs := c.compute(kernel.Log1p, products, excess)
 		if products > 1 {
 			logs = c.accumulate(1, 0, term{kernel.Add, products, []operand{logs}, native.Walk{}})
@@ -45,10 +51,10 @@ func (count uses) peel(n, weight *graph.Node) (rest *graph.Node, remainders []re
 	if n.Len == 1 || n.IsConstant() || count[n] > 1 {
 		return n, nil
 	}
-	args := append([]*graph.Node(nil), n.Args...)
+	args := slices.Clone(n.Args)
 	switch {
-	case n.Op == graph.LogAddExp && (args[0].Is(0) || args[1].Is(0)):
-		return graph.Apply(graph.Max, args...), []remainder{{weight, lesserShare(n)}}
+	case n.Op == graph.LogAddExp:
+		return graph.Apply(graph.Max, args...), []remainder{{weight, n}}
 	case n.Op == graph.Neg:
 		args[0], remainders = count.peel(args[0], weight.Neg())
 	case n.Op == graph.Mul && args[0].Rat != nil && args[0].Op == graph.Const:

@@ -94,12 +94,12 @@ func TestALoopOverDataStaysALoop(t *testing.T) {
 		dose[i] = float64(i)
 	}
 	b := g.Input("b", 2)
-	program := Compile(b.At(0).Add(g.Data(dose).Mul(b.At(1))).LogAddExp(b.At(0)).Sum())
+	program := Compile(b.At(0).Add(g.Data(dose).Mul(b.At(1))).Exp().Sum())
 	const want = `1 times:
   out0 = Copy 0
 100000 times:
   r0 = MulAdd data[i] b[1] b[0]
-  r0 = LogAddExp r0 b[0]
+  r0 = Exp r0
   out0 = Add r0 out0
 `
 	if got := program.String(); got != want || program.Rows() != 1 {

@@ -7,6 +7,7 @@ import (
 
 var elementary = []kernel{
 	unary("Exp", "eˣ", (*block).exp),
+	unary("ExpNegAbs", "exp(−|x|)", (*block).expNegAbs),
 	unary("Expm1", "eˣ − 1", (*block).expm1),
 	unary("Log", "log x", (*block).log).withShortcut(
 		func(b *block, x []value) value {
@@ -23,6 +24,7 @@ var elementary = []kernel{
 	ternary("LogAddExpFrom", "log(eˣ + eʸ), given z = exp(−|x − y|)", (*block).logAddExpFrom).withShortcut(
 		func(b *block, x []value) value { return b.equal(b.oneIfEqual(x[0], x[1], x[2]), b.number(0)) },
 		largerOfTwo),
+	ternary("OneIfEqual", "x = y ? 1 : z", (*block).oneIfEqual),
 }
 
 const (
@@ -46,10 +48,15 @@ func (b *block) reduceByLn2(x value) (k, r value) {
 	return k, b.negMulAdd(k, b.number(ln2High), x)
 }
 
-func (b *block) exp(x value) value {
+func (b *block) exp(x value) value { return b.expOfBounded(b.min(b.number(expOverflows), x)) }
+
+func (b *block) expNegAbs(x value) value { return b.expOfBounded(b.negAbs(x)) }
+
+// expOfBounded is eˣ for x ≤ expOverflows.
+func (b *block) expOfBounded(x value) value {
 	// Underflow takes a slow path in the processor, so those lanes compute e⁰ and drop it.
 	vanishes := b.less(x, b.number(expVanishes))
-	k, r := b.reduceByLn2(b.choose(vanishes, b.number(0), b.min(b.number(expOverflows), x)))
+	k, r := b.reduceByLn2(b.choose(vanishes, b.number(0), x))
 	r = b.negMulAdd(k, b.number(ln2Low), r)
 	power := b.horner(r, append([]float64{1, 1}, expTail...))
 	return b.choose(vanishes, b.number(0), b.ldexp(power, k))
@@ -114,7 +121,7 @@ func (b *block) log1p(x value) value {
 }
 
 func (b *block) logAddExp(x, y value) value {
-	return b.logAddExpFrom(x, y, b.exp(b.negAbs(b.sub(x, y))))
+	return b.logAddExpFrom(x, y, b.expNegAbs(b.sub(x, y)))
 }
 
 // oneIfEqual mends t = exp(−|x − y|) for equal infinities, which have no difference.
