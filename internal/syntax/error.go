@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,6 +11,7 @@ import (
 
 // An Error is a fault at one place in a source text.
 type Error struct {
+	File    string // the name of a program's file
 	Source  string
 	Offset  int // in bytes
 	Message string
@@ -24,8 +26,11 @@ func (e *Error) Error() string {
 	rest, _, _ := strings.Cut(e.Source[e.Offset:], "\n")
 	before, after := printable(e.Source[start:e.Offset]), printable(rest)
 	position := fmt.Sprintf("column %d", len(before)+1)
-	if strings.Contains(e.Source, "\n") {
+	if strings.Contains(e.Source, "\n") || e.File != "" {
 		position = fmt.Sprintf("line %d, %s", 1+strings.Count(e.Source[:start], "\n"), position)
+	}
+	if e.File != "" {
+		position = string(printable(e.File)) + ", " + position
 	}
 	const context = 50
 	if len(before) > context {
@@ -34,7 +39,7 @@ func (e *Error) Error() string {
 	if len(after) > context {
 		after = append(after[:context], '…')
 	}
-	return fmt.Sprintf("%s: %s\n    %s%s\n    %s^", position, e.Message, string(before), string(after), strings.Repeat(" ", len(before)))
+	return fmt.Sprintf("%s: %s\n    %s%s\n    %s^", position, string(printable(e.Message)), string(before), string(after), strings.Repeat(" ", len(before)))
 }
 
 // printable keeps control characters away from the terminal.
@@ -54,12 +59,26 @@ func Fail(offset int, format string, args ...any) {
 }
 
 // Catch, when deferred, stores in err the failure of the work on source.
-func Catch(source string, err *error) {
-	switch failure := recover().(type) {
+func Catch(source string, err *error) { files{{text: source}}.store(recover(), err) }
+
+// A file is one source text. Offsets run on from file to file.
+type file struct {
+	name, text string
+	base       int
+}
+
+type files []file
+
+func (f files) store(recovered any, err *error) {
+	switch failure := recovered.(type) {
 	case nil:
 	case *Error:
-		failure.Source = source
-		*err = failure
+		for _, candidate := range slices.Backward(f) {
+			if candidate.base <= failure.Offset {
+				*err = &Error{candidate.name, candidate.text, failure.Offset - candidate.base, failure.Message}
+				return
+			}
+		}
 	default:
 		panic(failure)
 	}

@@ -1,16 +1,18 @@
-// Package syntax parses Stan's expression language.
+// Package syntax parses Stan programs, and formulas in Stan's expression language.
 package syntax
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
 // Limits on a source text.
 const (
-	MaxLength = 100_000 // bytes
-	MaxDepth  = 200     // nested brackets and operators
+	MaxLength        = 100_000   // bytes of a formula
+	MaxProgramLength = 1_000_000 // bytes of a program, with all that it includes
+	MaxDepth         = 200       // nested brackets, operators and statements
 )
 
 // A Kind is the form of an expression.
@@ -27,7 +29,9 @@ const (
 	Transpose               // Args[0]'
 	Index                   // Args[0][Args[1], …]
 	Range                   // Args[0]:Args[1] as an index; either may be nil
-	List                    // "[" or "{", and the elements
+	List                    // "[", "{" or "(" for a tuple, and the elements
+	Member                  // the position, from 1, in the tuple Args[0]
+	String                  // the text, in print and reject
 )
 
 // An Expr is a node of the syntax tree.
@@ -36,6 +40,8 @@ type Expr struct {
 	Text   string
 	Args   []*Expr
 	Offset int
+	// Slot numbers the names within one function, or within the rest of the program.
+	Slot int
 }
 
 // Walk calls visit on e and on everything within it, in the order written.
@@ -55,7 +61,9 @@ func Parse(source string) (tree *Expr, err error) {
 		return nil, fault.Inputf("the formula has %d bytes, and the limit is %d", len(source), MaxLength)
 	}
 	defer Catch(source, &err)
-	p := &parser{tokens: scan(source)}
+	var s scanner
+	s.scan(source, 0)
+	p := newParser(s.tokens, len(source))
 	tree = p.expression()
 	if t := p.peek(); t.kind != endToken {
 		Fail(t.offset, "unexpected %v%s", t, p.hint())
@@ -67,15 +75,28 @@ type parser struct {
 	tokens []token
 	next   int
 	depth  int
+	slots  map[string]int
+}
+
+func newParser(tokens []token, end int) *parser {
+	return &parser{tokens: append(tokens, token{endToken, "", end}), slots: map[string]int{}}
+}
+
+// name returns the expression for a variable.
+func (p *parser) name(t token) *Expr {
+	if _, known := p.slots[t.text]; !known {
+		p.slots[t.text] = len(p.slots)
+	}
+	return &Expr{Kind: Name, Text: t.text, Offset: t.offset, Slot: p.slots[t.text]}
 }
 
 func (p *parser) peek() token { return p.tokens[p.next] }
 
 func (p *parser) at(symbols ...string) bool {
-	return p.peek().kind == symbolToken && slices.Contains(symbols, p.peek().text)
+	return slices.Contains(symbols, p.peek().text)
 }
 
-// accept consumes the next token if it is one of the symbols.
+// accept consumes the next token if it is one of the symbols or words.
 func (p *parser) accept(symbols ...string) (token, bool) {
 	t, ok := p.peek(), p.at(symbols...)
 	if ok {
@@ -86,6 +107,10 @@ func (p *parser) accept(symbols ...string) (token, bool) {
 
 func (p *parser) expect(symbol string) {
 	if t, ok := p.accept(symbol); !ok {
+		if symbol == ";" && !p.at("i") { // the fault is at the end of the statement, often a line earlier
+			previous := p.tokens[p.next-1]
+			Fail(previous.offset+len(previous.text), `expected ";" before %v`, t)
+		}
 		Fail(t.offset, "expected %q, found %v%s", symbol, t, p.hint())
 	}
 }
@@ -93,13 +118,16 @@ func (p *parser) expect(symbol string) {
 // hint explains two operands side by side.
 func (p *parser) hint() string {
 	if kind := p.peek().kind; kind == numberToken || kind == nameToken || p.at("(") {
+		if previous := p.tokens[max(p.next-1, 0)]; p.at("i") && previous.kind == numberToken {
+			return "; complex numbers are not supported"
+		}
 		return `; a product needs "*"`
 	}
 	return ""
 }
 
 // nested runs parse one level down.
-func (p *parser) nested(parse func() *Expr) *Expr {
+func nested[T any](p *parser, parse func() T) T {
 	if p.depth++; p.depth > MaxDepth {
 		Fail(p.peek().offset, "the nesting is deeper than the limit of %d", MaxDepth)
 	}
@@ -113,13 +141,16 @@ func (p *parser) expression() *Expr {
 	if !ok {
 		return condition
 	}
-	then := p.nested(p.expression)
+	then := nested(p, p.expression)
 	p.expect(":")
-	return &Expr{Conditional, t.text, []*Expr{condition, then, p.nested(p.expression)}, t.offset}
+	return &Expr{Kind: Conditional, Text: t.text, Args: []*Expr{condition, then, nested(p, p.expression)}, Offset: t.offset}
 }
 
 // precedence lists the left-associative operators, loosest first.
-var precedence = [][]string{{"||"}, {"&&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", ".*", "./"}}
+var precedence = [][]string{{"||"}, {"&&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", ".*", "./", "%"}, {`\`, "%/%"}}
+
+// sumLevel is where a bound starts, since a comparison would swallow its closing bracket.
+const sumLevel = 4
 
 func (p *parser) binary(level int) *Expr {
 	if level == len(precedence) {
@@ -131,18 +162,18 @@ func (p *parser) binary(level int) *Expr {
 		if !ok {
 			return left
 		}
-		left = &Expr{Binary, t.text, []*Expr{left, p.binary(level + 1)}, t.offset}
+		left = &Expr{Kind: Binary, Text: t.text, Args: []*Expr{left, p.binary(level + 1)}, Offset: t.offset}
 	}
 }
 
 // unary also reads powers, which bind tighter than a sign on their left: −x² is −(x²).
 func (p *parser) unary() *Expr {
 	if t, ok := p.accept("-", "+", "!"); ok {
-		return &Expr{Prefix, t.text, []*Expr{p.nested(p.unary)}, t.offset}
+		return &Expr{Kind: Prefix, Text: t.text, Args: []*Expr{nested(p, p.unary)}, Offset: t.offset}
 	}
 	base := p.postfix()
 	if t, ok := p.accept("^", ".^"); ok {
-		return &Expr{Binary, t.text, []*Expr{base, p.nested(p.unary)}, t.offset}
+		return &Expr{Kind: Binary, Text: t.text, Args: []*Expr{base, nested(p, p.unary)}, Offset: t.offset}
 	}
 	return base
 }
@@ -152,12 +183,15 @@ func (p *parser) postfix() *Expr {
 	for {
 		t, ok := p.accept("'", "[")
 		switch {
+		case t.kind == numberToken && t.text[0] == '.':
+			e = &Expr{Kind: Member, Text: t.text[1:], Args: []*Expr{e}, Offset: t.offset}
+			p.next++
 		case !ok:
 			return e
 		case t.text == "'":
-			e = &Expr{Transpose, t.text, []*Expr{e}, t.offset}
+			e = &Expr{Kind: Transpose, Text: t.text, Args: []*Expr{e}, Offset: t.offset}
 		default:
-			e = &Expr{Index, t.text, append([]*Expr{e}, p.list(p.index, "]", ",")...), t.offset}
+			e = &Expr{Kind: Index, Text: t.text, Args: append([]*Expr{e}, p.list(p.index, "]", ",")...), Offset: t.offset}
 		}
 	}
 }
@@ -172,13 +206,16 @@ func (p *parser) index() *Expr {
 	if _, ok := p.accept(":"); ok && !p.at(",", "]") {
 		bounds[1] = p.expression()
 	}
-	return &Expr{Range, ":", bounds, offset}
+	return &Expr{Kind: Range, Text: ":", Args: bounds, Offset: offset}
 }
 
 func (p *parser) list(element func() *Expr, closer string, separators ...string) []*Expr {
 	var elements []*Expr
 	for more := !p.at(closer); more; _, more = p.accept(separators...) {
-		elements = append(elements, p.nested(element))
+		elements = append(elements, nested(p, element))
+		if p.at("|") && p.tokens[p.next+1].text == closer { // std_normal_lpdf(y | )
+			p.next++
+		}
 	}
 	p.expect(closer)
 	return elements
@@ -191,20 +228,24 @@ func (p *parser) primary() *Expr {
 	}
 	switch {
 	case t.kind == numberToken:
-		return &Expr{Number, t.text, nil, t.offset}
+		return &Expr{Kind: Number, Text: strings.ReplaceAll(t.text, "_", ""), Offset: t.offset}
 	case t.kind == nameToken:
 		if _, ok := p.accept("("); ok {
-			return &Expr{Call, t.text, p.list(p.expression, ")", ",", "|"), t.offset}
+			return &Expr{Kind: Call, Text: t.text, Args: p.list(p.expression, ")", ",", "|"), Offset: t.offset}
 		}
-		return &Expr{Name, t.text, nil, t.offset}
-	case t.text == "(":
-		e := p.nested(p.expression)
-		p.expect(")")
-		return e
+		return p.name(t)
+	case t.kind == stringToken:
+		return &Expr{Kind: String, Text: t.text[1 : len(t.text)-1], Offset: t.offset}
+	case t.text == "(" && !p.at(")"):
+		elements := p.list(p.expression, ")", ",")
+		if len(elements) == 1 {
+			return elements[0]
+		}
+		return &Expr{Kind: List, Text: t.text, Args: elements, Offset: t.offset}
 	case t.text == "[":
-		return &Expr{List, t.text, p.list(p.expression, "]", ","), t.offset}
+		return &Expr{Kind: List, Text: t.text, Args: p.list(p.expression, "]", ","), Offset: t.offset}
 	case t.text == "{":
-		return &Expr{List, t.text, p.list(p.expression, "}", ","), t.offset}
+		return &Expr{Kind: List, Text: t.text, Args: p.list(p.expression, "}", ","), Offset: t.offset}
 	case t.text == "|":
 		Fail(t.offset, "write abs(x) in place of |x|")
 	}

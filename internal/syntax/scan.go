@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,6 +14,7 @@ const (
 	numberToken
 	nameToken
 	symbolToken
+	stringToken
 )
 
 type token struct {
@@ -30,14 +30,8 @@ func (t token) String() string {
 	return fmt.Sprintf("%.40q", t.text)
 }
 
-var patterns = []struct {
-	kind    tokenKind
-	pattern *regexp.Regexp
-}{
-	{numberToken, regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)},
-	{nameToken, regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*`)},
-	{symbolToken, regexp.MustCompile(`^(\.[*/^]|[<>=!]=|&&|\|\||[-+*/^()\[\]{},:?<>!'|])`)},
-}
+// symbols lists each before any that it starts with.
+var symbols = strings.Fields(`( ) [ ] { } , ; .*= ./= .* ./ .^ %/% <= >= == != && || += -= *= /= + - * / ^ : ? < > ! ' | = ~ % \`)
 
 // spellings are the marks that other languages and typeset text use for Stan's.
 var spellings = [][2]string{
@@ -45,26 +39,85 @@ var spellings = [][2]string{
 	{"π", "pi"}, {"≤", "<="}, {"≥", ">="}, {"%*%", "*"}, {"’", "'"},
 }
 
-// scan splits source into tokens, of which the last is the end.
-func scan(source string) []token {
-	var tokens []token
-	for offset := skipBlanks(source, 0); offset < len(source); {
-		t := scanToken(source[offset:], offset)
-		tokens = append(tokens, t)
-		offset = skipBlanks(source, offset+len(t.text))
+// A scanner splits a text into tokens.
+type scanner struct {
+	tokens []token
+	// include scans the named file into tokens. A formula has none, and no # comments.
+	include func(name string, offset int)
+}
+
+// scan appends the tokens of text, whose first byte is at base.
+func (s *scanner) scan(text string, base int) {
+	for rest := text; ; {
+		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		offset := base + len(text) - len(rest)
+		switch {
+		case rest == "":
+			return
+		case s.include != nil && strings.HasPrefix(rest, "#include"):
+			var line string
+			line, rest, _ = strings.Cut(rest[len("#include"):], "\n")
+			s.include(includedName(line), offset)
+		case strings.HasPrefix(rest, "//"), s.include != nil && rest[0] == '#':
+			rest = strings.TrimLeftFunc(rest, func(r rune) bool { return r != '\n' && r != '\r' })
+		case strings.HasPrefix(rest, "/*"):
+			var closed bool
+			if _, rest, closed = strings.Cut(rest[2:], "*/"); !closed {
+				Fail(offset, "this comment lacks its */")
+			}
+		default:
+			t := scanToken(rest, offset)
+			s.tokens, rest = append(s.tokens, t), rest[len(t.text):]
+		}
 	}
-	return append(tokens, token{endToken, "", len(source)})
+}
+
+// includedName reads name, "name" or <name>, before any comment.
+func includedName(line string) string {
+	line = strings.TrimSpace(line)
+	for _, quotes := range []string{`""`, "<>", "''"} {
+		if rest, quoted := strings.CutPrefix(line, quotes[:1]); quoted {
+			name, _, _ := strings.Cut(rest, quotes[1:])
+			return name
+		}
+	}
+	if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
+		return line[:end]
+	}
+	return line
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// skip returns the first place from i on whose byte is neither accepted nor an underscore.
+func skip(text string, i int, accept func(byte) bool) int {
+	for i < len(text) && (accept(text[i]) || text[i] == '_') {
+		i++
+	}
+	return i
 }
 
 func scanToken(rest string, offset int) token {
+	switch {
+	case isLetter(rest[0]):
+		return token{nameToken, rest[:skip(rest, 1, func(c byte) bool { return isLetter(c) || isDigit(c) })], offset}
+	case isDigit(rest[0]), rest[0] == '.' && len(rest) > 1 && isDigit(rest[1]):
+		return token{numberToken, rest[:numberLength(rest)], offset}
+	case rest[0] == '"':
+		if end := 1 + strings.IndexAny(rest[1:], "\"\n"); end > 0 && rest[end] == '"' {
+			return token{stringToken, rest[:end+1], offset}
+		}
+		Fail(offset, "this string lacks its closing quote")
+	}
 	for _, s := range spellings {
 		if strings.HasPrefix(rest, s[0]) {
 			Fail(offset, "write %q in place of %q", s[1], s[0])
 		}
 	}
-	for _, p := range patterns {
-		if text := p.pattern.FindString(rest); text != "" {
-			return token{p.kind, text, offset}
+	for _, symbol := range symbols {
+		if strings.HasPrefix(rest, symbol) {
+			return token{symbolToken, symbol, offset}
 		}
 	}
 	r, _ := utf8.DecodeRuneInString(rest)
@@ -72,22 +125,19 @@ func scanToken(rest string, offset int) token {
 	panic("unreachable")
 }
 
-// skipBlanks passes white space and comments.
-func skipBlanks(source string, offset int) int {
-	for {
-		rest := strings.TrimLeftFunc(source[offset:], unicode.IsSpace)
-		offset = len(source) - len(rest)
-		switch {
-		case strings.HasPrefix(rest, "//"):
-			_, rest, _ = strings.Cut(rest, "\n")
-		case strings.HasPrefix(rest, "/*"):
-			var closed bool
-			if _, rest, closed = strings.Cut(rest[2:], "*/"); !closed {
-				Fail(offset, "this comment lacks its */")
-			}
-		default:
-			return offset
-		}
-		offset = len(source) - len(rest)
+func numberLength(text string) int {
+	end := skip(text, 0, isDigit)
+	if end < len(text) && text[end] == '.' {
+		end = skip(text, end+1, isDigit)
 	}
+	if end+1 < len(text) && text[end]|0x20 == 'e' {
+		digits := end + 1
+		if text[digits] == '+' || text[digits] == '-' {
+			digits++
+		}
+		if digits < len(text) && isDigit(text[digits]) {
+			end = skip(text, digits, isDigit)
+		}
+	}
+	return end
 }
