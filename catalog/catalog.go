@@ -1,18 +1,32 @@
-// Package catalog holds the worked examples. Each is an ordinary formula.
+// Package catalog holds the worked examples. Each is an ordinary formula or Stan program.
 package catalog
 
 import (
+	"embed"
 	"maps"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/model"
 )
 
-// An Example is a named target, with default values for its constants.
+// An Example is a named target or chain, with default values for its constants.
 type Example struct {
 	Name    string
 	Summary string
+	// One of these is given.
 	Formula model.Formula
+	Program model.Stan
+}
+
+//go:embed programs
+var programs embed.FS
+
+func program(name, summary string, data map[string]string) Example {
+	source, err := programs.ReadFile("programs/" + name + ".stan")
+	if err != nil {
+		panic(err)
+	}
+	return Example{Name: name, Summary: summary, Program: model.Stan{Path: name + ".stan", Source: string(source), Set: data}}
 }
 
 // All returns the examples. The caller may change them.
@@ -35,7 +49,15 @@ func All() []Example {
 			PDF: "alpha * exp(-(a^2 * x1^2 + x2^2)^delta / 2) + (1 - alpha) * exp(-(x1^2 + a^2 * x2^2)^delta / 2)",
 			Set: map[string]string{"a": "4", "alpha": "0.5", "delta": "0.4"},
 		},
-	}}
+	},
+		program("funnel", "a neck that narrows without end", map[string]string{"K": "1"}),
+		program("banana", "a curved ridge", map[string]string{"bend": "1"}),
+		program("eight-schools", "a hierarchical model, centred or not",
+			map[string]string{"J": "8", "y": "28,8,-3,7,-1,1,18,12", "sigma": "15,10,16,11,9,11,10,18", "centred": "1"}),
+		program("queue", "a chain of its own: one server", map[string]string{"arrival": "1", "service": "2"}),
+		program("tandem", "a chain of its own: two stations in series", map[string]string{"arrival": "1", "service": "3,2"}),
+		program("threshold-autoregression", "a chain of its own: one slope on each side of 0", map[string]string{"below": "-2", "above": "0.4"}),
+	}
 }
 
 // Find returns the example of that name.
@@ -60,9 +82,18 @@ func Model(name string, set map[string]string) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	constants := map[string]string{}
-	maps.Copy(constants, example.Formula.Set)
+	constants := example.Constants()
 	maps.Copy(constants, set)
-	example.Formula.Set = constants
+	if example.Formula.Set, example.Program.Set = constants, constants; example.Program.Source != "" {
+		return example.Program.Compile()
+	}
 	return example.Formula.Compile()
+}
+
+// Constants returns the default values of a formula's constants, or of a program's data.
+func (e Example) Constants() map[string]string {
+	constants := map[string]string{}
+	maps.Copy(constants, e.Formula.Set)
+	maps.Copy(constants, e.Program.Set)
+	return constants
 }

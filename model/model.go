@@ -10,14 +10,14 @@ import (
 	"sync"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
-	"github.com/fluidlim/fluidlim/internal/formula"
 	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/stan"
 	"github.com/fluidlim/fluidlim/internal/syntax"
-	"github.com/fluidlim/fluidlim/internal/wide"
+	"github.com/fluidlim/fluidlim/internal/vm"
 )
 
 // MaxDimension is the largest number of parameters.
-const MaxDimension = 10_000
+const MaxDimension = stan.MaxDimension
 
 // A Formula is a density in Stan's expression syntax. Give one of LogPDF and
 // PDF; neither need be normalised. Its free names are the parameters.
@@ -37,16 +37,24 @@ type Model struct {
 	position   *graph.Node
 	logDensity *graph.Node
 	fromStan   bool
+	variables  []stan.Parameter // of a Stan program
 
-	alone, withGradient func() *graph.Tape // log π in exact arithmetic
+	alone, withGradient func() *graph.Tape   // log π in exact arithmetic
+	inFloat64           func() *vm.Evaluator // log π and its gradient; nil for a small model
 }
 
 func newModel(parameters []string, position, logDensity *graph.Node) *Model {
-	return &Model{
-		parameters: parameters, position: position, logDensity: logDensity,
-		alone:        sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity) }),
-		withGradient: sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity, graph.Gradient(logDensity, position)) }),
-	}
+	m := &Model{parameters: parameters, position: position, logDensity: logDensity}
+	gradient := sync.OnceValue(func() *graph.Node { return graph.Gradient(logDensity, position) })
+	m.alone = sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity) })
+	m.withGradient = sync.OnceValue(func() *graph.Tape { return graph.NewTape(logDensity, gradient()) })
+	m.inFloat64 = sync.OnceValue(func() *vm.Evaluator {
+		if m.Size() <= smallSize || graph.Functions(logDensity) != nil {
+			return nil
+		}
+		return vm.NewEvaluator(logDensity, gradient())
+	})
+	return m
 }
 
 // Parameters returns the names of the coordinates, in order.
@@ -76,26 +84,19 @@ func (f Formula) Compile() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, names := graph.New(), namesIn(tree)
-	scope, err := f.constants(g, names)
+	parameters, free, err := f.declare(namesIn(tree))
 	if err != nil {
 		return nil, err
 	}
-	parameters, position, err := f.declare(g, names, scope)
+	g := graph.New()
+	value, err := stan.CompileFormula(g, source, tree, free, f.Set)
 	if err != nil {
 		return nil, err
-	}
-	value, err := formula.Compile(g, source, tree, scope)
-	if err != nil {
-		return nil, err
-	}
-	if !value.IsScalar() {
-		return nil, fault.Inputf("the formula gives %v, and a density is one number: use sum(…) or prod(…)", value.Shape)
 	}
 	if f.PDF != "" {
-		value.Node = value.Node.Log()
+		value = value.Log()
 	}
-	return newModel(parameters, position, graph.ToLogSpace(value.Node)), nil
+	return newModel(parameters, g.Input(stan.PositionInput, len(parameters)), graph.ToLogSpace(value)), nil
 }
 
 // namesIn lists the variables of a formula in natural order.
@@ -125,46 +126,28 @@ func compareNaturally(a, b string) int {
 	return len(a) - len(b)
 }
 
-func (f Formula) constants(g *graph.Graph, names []string) (formula.Scope, error) {
-	scope := formula.Scope{}
+// declare makes parameters of the names that are not set.
+func (f Formula) declare(names []string) (parameters []string, free []stan.Free, err error) {
 	for _, name := range slices.Sorted(maps.Keys(f.Set)) {
 		if !slices.Contains(names, name) {
-			return nil, fault.Inputf("cannot set %.40q: the formula has no such name%s", name, fault.Suggest(name, names))
-		}
-		source := f.Set[name]
-		if strings.Contains(source, ",") && !strings.ContainsAny(source, "([{") {
-			source = "{" + source + "}"
-		}
-		tree, err := syntax.Parse(source)
-		if err == nil {
-			scope[name], err = formula.Compile(g, source, tree, nil)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the value of %s: %w", name, err)
-		}
-		if slices.ContainsFunc(graph.NewTape(scope[name].Node).Evaluate(nil, 0)[0], func(x wide.Number) bool { return !x.IsFinite() }) {
-			return nil, fault.Inputf("the value of %s is not a finite number", name)
+			return nil, nil, fault.Inputf("cannot set %.40q: the formula has no such name%s", name, fault.Suggest(name, names))
 		}
 	}
-	return scope, nil
-}
-
-// declare makes parameters of the names that scope lacks, and adds them to it.
-func (f Formula) declare(g *graph.Graph, names []string, scope formula.Scope) (parameters []string, position *graph.Node, err error) {
-	starts := map[string]int{}
+	hasVector := false
 	for _, name := range names {
-		if _, bound := scope[name]; bound {
+		if _, bound := f.Set[name]; bound {
 			continue
 		}
-		if starts[name] = len(parameters); name != "x" || f.Dim == 0 {
-			parameters = append(parameters, name)
+		if name != "x" || f.Dim == 0 {
+			parameters, free = append(parameters, name), append(free, stan.Free{Name: name})
 			continue
 		}
+		hasVector, free = true, append(free, stan.Free{Name: name, Size: f.Dim})
 		for i := range f.Dim {
 			parameters = append(parameters, fmt.Sprintf("x[%d]", i+1))
 		}
 	}
-	switch _, hasVector := starts["x"]; {
+	switch {
 	case len(parameters) == 0:
 		return nil, nil, fault.Inputf("the formula has no parameter: every name in it is a constant")
 	case f.Dim > 0 && !hasVector:
@@ -172,22 +155,17 @@ func (f Formula) declare(g *graph.Graph, names []string, scope formula.Scope) (p
 	case len(parameters) > MaxDimension:
 		return nil, nil, fault.Inputf("the formula has %d parameters, and the limit of the dimension is %d", len(parameters), MaxDimension)
 	}
-	position = g.Input("position", len(parameters))
-	for name, start := range starts {
-		scope[name] = formula.Scalar(position.At(start))
-		if name == "x" && f.Dim > 0 {
-			scope[name] = formula.Vector(position.Gather(graph.Span(start, start+f.Dim)))
-		}
-	}
-	return parameters, position, nil
+	return parameters, free, nil
 }
 
 // ListNames joins names for a message, and shortens each long run of a vector's elements.
 func ListNames(names []string) string {
-	inVector := func(i int) bool { return i >= 0 && i < len(names) && strings.HasSuffix(names[i], "]") }
+	inVector := func(i int) bool { return i >= 0 && i < len(names) && strings.Contains(names[i], "[") }
+	stem := func(i int) string { return names[i][:strings.Index(names[i], "[")] }
+	sameStem := func(i, j int) bool { return inVector(j) && stem(i) == stem(j) }
 	var shown []string
 	for i, name := range names {
-		if len(names) > 6 && inVector(i-1) && inVector(i) && inVector(i+1) || i >= 40 && i < len(names)-1 && !inVector(i-1) {
+		if len(names) > 6 && inVector(i) && sameStem(i, i-1) && sameStem(i, i+1) || i >= 40 && i < len(names)-1 && !inVector(i-1) {
 			name = "…"
 		}
 		shown = append(shown, name)

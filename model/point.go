@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
-	"github.com/fluidlim/fluidlim/internal/formula"
 	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/stan"
 	"github.com/fluidlim/fluidlim/internal/wide"
 )
 
@@ -35,7 +35,7 @@ func NewPoint(coordinates ...float64) Point { return Point{rounded: slices.Clone
 func ParsePoint(text string) (Point, error) {
 	var exact []*big.Float
 	for field := range strings.SplitSeq(strings.Trim(text, "()[] "), ",") {
-		x, err := formula.ParseDecimal(strings.TrimSpace(field))
+		x, err := stan.ParseDecimal(strings.TrimSpace(field))
 		if err != nil {
 			return Point{}, fmt.Errorf("coordinate %d: %w", len(exact)+1, err)
 		}

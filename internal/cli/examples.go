@@ -15,7 +15,7 @@ func examplesCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:               "examples [NAME]",
-		Short:             "List the worked examples, or print one's formula",
+		Short:             "List the worked examples, or print one's formula or program",
 		Example:           "  fluidlim examples\n  fluidlim examples wedge",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeExamples,
@@ -42,31 +42,37 @@ func examplesCommand() *cobra.Command {
 func newListing(examples []catalog.Example) (map[string]any, error) {
 	var entries []map[string]any
 	for _, e := range examples {
-		m, err := e.Formula.Compile()
+		m, err := catalog.Model(e.Name, nil)
 		if err != nil {
 			return nil, err
 		}
-		constants := map[string]string{}
-		maps.Copy(constants, e.Formula.Set)
-		entries = append(entries, map[string]any{"name": e.Name, "summary": e.Summary, "parameters": m.Parameters(), "pdf": e.Formula.PDF, "set": constants})
+		entry := map[string]any{"name": e.Name, "summary": e.Summary, "parameters": m.Parameters(), "pdf": e.Formula.PDF, "stan": nil, "set": e.Constants()}
+		if e.Program.Source != "" {
+			entry["pdf"], entry["stan"] = nil, e.Program.Source
+		}
+		entries = append(entries, entry)
 	}
 	return map[string]any{"schema": fluidlim.Schema, "examples": entries}, nil
 }
 
 func listExamples(p *page, examples []catalog.Example) {
 	for _, e := range examples {
-		fmt.Fprintf(p, "%-18s %s\n", e.Name, e.Summary)
+		fmt.Fprintf(p, "%-25s %s\n", e.Name, e.Summary)
 	}
 }
 
-// printExample writes the flags that give the same model.
+// printExample writes the flags, or the program, that give the same model.
 func printExample(p *page, examples []catalog.Example) {
-	e := examples[0]
-	fmt.Fprintf(p, "# %s: %s\n--pdf='%s'", e.Name, e.Summary, e.Formula.PDF)
-	for _, name := range slices.Sorted(maps.Keys(e.Formula.Set)) {
-		fmt.Fprintf(p, " --set %s=%s", name, e.Formula.Set[name])
+	e, flags := examples[0], ""
+	constants := e.Constants()
+	for _, name := range slices.Sorted(maps.Keys(constants)) {
+		flags += fmt.Sprintf(" --set %s=%s", name, constants[name])
 	}
-	p.blank()
+	if e.Program.Source != "" {
+		fmt.Fprintf(p, "// Data:%s\n%s", flags, e.Program.Source)
+		return
+	}
+	fmt.Fprintf(p, "# %s: %s\n--pdf='%s'%s\n", e.Name, e.Summary, e.Formula.PDF, flags)
 }
 
 func completeExamples(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
@@ -75,5 +81,5 @@ func completeExamples(_ *cobra.Command, args []string, _ string) (names []cobra.
 			names = append(names, cobra.CompletionWithDesc(e.Name, e.Summary))
 		}
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return names, cobra.ShellCompDirectiveDefault
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 type modelFlags struct {
 	title   string
 	formula model.Formula
+	program model.Stan
 	set     []string
 	execFlags
 	release func() // stops what the model has started
@@ -24,8 +27,10 @@ func (j *job) addModelFlags() {
 	flags := j.Flags()
 	flags.StringVar(&j.formula.LogPDF, "logpdf", "", "the log density, as a `formula` in Stan's syntax")
 	flags.StringVar(&j.formula.PDF, "pdf", "", "the density, as a `formula`; it is carried into log space")
-	flags.StringArrayVar(&j.set, "set", nil, "bind a constant, as `name=value`; may be repeated")
+	flags.StringArrayVar(&j.set, "set", nil, "bind a constant or a data value, as `name=value`; may be repeated")
 	flags.Var(&count[int]{&j.formula.Dim}, "dim", "make x a vector of this size")
+	flags.StringArrayVar(&j.program.Data, "data", nil, "a Stan program's data: a JSON, R dump or table `file`; may be repeated")
+	flags.StringArrayVar(&j.program.IncludePaths, "include", nil, "a `folder` to search for a Stan program's #include; may be repeated")
 	j.addExecFlags()
 }
 
@@ -36,6 +41,10 @@ func (j *job) closeModel() {
 }
 
 func (j *job) loadModel(args []string) (*model.Model, error) {
+	isProgram := len(args) == 1 && isFile(args[0])
+	if !isProgram && len(j.program.Data)+len(j.program.IncludePaths) > 0 {
+		return nil, fault.Inputf("--data and --include go with a Stan program's file; change an example's data with --set")
+	}
 	if j.wantsExec() {
 		return j.loadExec(args)
 	}
@@ -51,7 +60,7 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 	typed := j.Flags().Changed("logpdf") || j.Flags().Changed("pdf")
 	switch {
 	case len(args) == 0 && !typed:
-		return nil, fault.Inputf("give a model: an example's name (see 'fluidlim examples'), --logpdf, --pdf or --exec")
+		return nil, fault.Inputf("give a model: a Stan program, an example's name (see 'fluidlim examples'), --logpdf, --pdf or --exec")
 	case len(args) == 0:
 		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
 		m, err := j.formula.Compile()
@@ -60,11 +69,14 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 		}
 		return m, err
 	case typed:
-		return nil, fault.Inputf("give the example %.40q or a formula, not both; a formula with spaces needs quotes", args[0])
+		return nil, fault.Inputf("give the model %.40q or a formula, not both; a formula with spaces needs quotes", args[0])
 	case j.formula.Dim != 0:
-		return nil, fault.Inputf("--dim goes with a formula: an example has its own dimension")
-	case strings.HasSuffix(args[0], ".stan"):
-		return nil, fault.Inputf("Stan programs are not supported: give the log density as a formula, with --logpdf")
+		return nil, fault.Inputf("--dim goes with a formula: an example or a program has its own dimension")
+	case isProgram:
+		j.title = strings.Join(slices.Concat(args, j.program.Data, j.set), " ")
+		j.program.Path, j.program.Set = args[0], j.formula.Set
+		j.program.Note = func(note string) { fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note:", note) }
+		return j.program.Compile()
 	case strings.ContainsAny(args[0], "^(*"):
 		return nil, fault.Inputf("a formula goes after --logpdf or --pdf")
 	}
@@ -72,12 +84,19 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 	return catalog.Model(args[0], j.formula.Set)
 }
 
+// isFile reports whether a model's name is that of a program, and not of an example or a misplaced formula.
+func isFile(name string) bool {
+	if strings.EqualFold(filepath.Ext(name), ".stan") {
+		return true
+	}
+	_, notExample := catalog.Find(name)
+	info, err := os.Stat(name)
+	return notExample != nil && err == nil && !info.IsDir()
+}
+
 // point reads a flag's point.
 func (j *job) point(flag string) (model.Point, error) {
-	p, err := model.ParsePoint(j.Flag(flag).Value.String())
-	if err == nil {
-		err = j.problem.Model.Check(p)
-	}
+	p, err := j.problem.Model.ParsePoint(j.Flag(flag).Value.String())
 	if err != nil {
 		return p, fmt.Errorf("--%s: %w", flag, err)
 	}

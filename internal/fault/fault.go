@@ -20,23 +20,26 @@ func (e inputError) Unwrap() []error { return []error{e.error, ErrInput} }
 func Inputf(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
 
 // Suggest returns `; did you mean "x"?` for the known name nearest to name, or
-// nothing if none is near. Among equals it takes the earlier.
+// nothing if none is near. Among equals it takes one that starts with name, or else the earlier.
 func Suggest(name string, known []string) string {
 	if len(name) > 64 {
 		return ""
 	}
 	lower := strings.ToLower(name)
-	suggestion, least := "", 2+len(name)/3
+	suggested, least := "", 2+len(name)/3
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(lower, strings.ToLower(candidate))
 		if len(name) >= 3 && strings.HasPrefix(candidate, lower) {
 			distance = min(distance, 1)
 		}
-		if distance < least && distance < max(len(name), len(candidate)) {
-			suggestion, least = fmt.Sprintf("; did you mean %q?", candidate), distance
+		if extends := strings.HasPrefix(candidate, lower) && !strings.HasPrefix(suggested, lower); (distance < least || distance == least && suggested != "" && extends) && distance < max(len(name), len(candidate)) {
+			suggested, least = candidate, distance
 		}
 	}
-	return suggestion
+	if suggested == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", suggested)
 }
 
 // Count returns "1 row" or "3 rows".

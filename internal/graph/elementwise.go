@@ -118,7 +118,7 @@ func (n *Node) Pow(m *Node) *Node {
 	if exponent := m.withoutRepeat(); exponent.isRational() {
 		return n.power(exponent.Rat).Repeat(max(n.Len, m.Len))
 	}
-	if m.IsConstant() { // a whole exponent allows a negative base
+	if m.IsConstant() && (m.Len == 1 || n.signs != positive) { // a whole exponent allows a negative base
 		if exponents := m.Elements(); slices.ContainsFunc(exponents, (*Node).IsWhole) {
 			if m.Len == 1 {
 				return n.Pow(exponents[0])

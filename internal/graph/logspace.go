@@ -59,6 +59,10 @@ func affine(shift, scale, n *Node, depth int) (result *Node, cancelled bool) {
 		return affine(shift, scale.Mul(n.Args[0]), n.Args[1], depth+1)
 	case n.Op == Neg:
 		return affine(shift, scale.Neg(), n.Args[0], depth+1)
+	case n.Op == Gather:
+		if result, cancelled = affine(shift, scale, n.Args[0], depth+1); cancelled {
+			return result.Repeat(n.Args[0].Len).Gather(n.Index), true
+		}
 	case n.Op == Select:
 		then, first := affine(shift, scale, n.Args[1], depth+1)
 		otherwise, second := affine(shift, scale, n.Args[2], depth+1)

@@ -74,13 +74,30 @@ func simplify(op Op, args []*Node) *Node {
 		}
 	case Select:
 		switch {
-		case a.isRational() && a.signs == positive, args[1] == args[2]:
+		case a.signs == positive && !a.partialDomain, args[1] == args[2]:
 			return args[1]
 		case a.signs&positive == 0:
 			return args[2]
 		}
+		return selectOnIndicator(a, args[1], args[2])
 	}
 	return nil
+}
+
+// selectOnIndicator reads the condition behind one that only chooses between two literals.
+func selectOnIndicator(condition, then, otherwise *Node) *Node {
+	core := condition
+	if core.Op == Gather {
+		core = core.Args[0]
+	}
+	if core.Op != Select || !core.Args[1].isRational() || !core.Args[2].isRational() {
+		return nil
+	}
+	inner := core.Args[0]
+	if core != condition {
+		inner = inner.Gather(condition.Index)
+	}
+	return inner.Select(core.Args[1].Select(then, otherwise), core.Args[2].Select(then, otherwise))
 }
 
 func simplifySum(a, b *Node) *Node {

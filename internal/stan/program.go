@@ -1,0 +1,135 @@
+package stan
+
+import (
+	"slices"
+
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/syntax"
+)
+
+// A Result is a compiled program.
+type Result struct {
+	Coordinates []string // their names
+	Parameters  []Parameter
+	Position    *graph.Node
+	// LogDensity is as written, with all constants and Jacobians. For a chain of
+	// the user's own it is 0, or −∞ where a step is rejected.
+	LogDensity *graph.Node
+	// Next is the state after one step of the user's own chain, and nil for a target.
+	Next *graph.Node
+	// Notes tell the user what was skipped in the data.
+	Notes []string
+}
+
+// nextSuffix marks the generated quantity that is a parameter's next value.
+const nextSuffix = "_next"
+
+// Compile runs a program on its data.
+func Compile(g *graph.Graph, program *syntax.Program, d Data) (result Result, err error) {
+	defer program.Catch(&err)
+	in := newInterpreter(program.Slots)
+	for _, f := range program.Functions {
+		in.functions[f.Name] = append(in.functions[f.Name], f)
+	}
+	found, notes, err := d.resolve(program.Blocks[syntax.Data])
+	if err != nil {
+		return Result{}, err
+	}
+	for _, v := range found {
+		in.budget = min(in.budget+WorkPerDatum*len(v.Values), MaxWork)
+	}
+	for _, s := range program.Blocks[syntax.Data] {
+		in.declareData(s, found, d.Files)
+	}
+	in.runBlock(program, syntax.TransformedData)
+
+	ownChain := isChain(program)
+	var parameters []declared
+	in.block = syntax.Parameters
+	for _, s := range program.Blocks[syntax.Parameters] {
+		parameters = append(parameters, in.declareParameter(s, !ownChain))
+	}
+	if in.InputLength(PositionInput) == 0 {
+		return Result{}, fault.Inputf("the program has no parameter, so there is no chain to study")
+	}
+	in.runBlock(program, syntax.TransformedParameters)
+	var next []cell
+	if ownChain {
+		in.runBlock(program, syntax.GeneratedQuantities)
+		next = in.nextState(program, parameters)
+	} else {
+		in.runBlock(program, syntax.Model)
+	}
+	result = in.build(g, parameters, next)
+	result.Notes = notes
+	return result, nil
+}
+
+// runBlock holds the block's variables to their constraints at its end, as Stan does.
+func (in *interpreter) runBlock(program *syntax.Program, block syntax.Block) {
+	for _, v := range in.frame.variables {
+		if v != nil {
+			v.fixed = true
+		}
+	}
+	in.block = block
+	in.run(program.Blocks[block])
+	for _, s := range program.Blocks[block] {
+		if s.Kind == syntax.Declare {
+			v := in.lookUp(s.Target)
+			in.validate(s.Type, v.value, func(i int) string { return v.name + subscript(v.dims, i) })
+		}
+	}
+}
+
+func nextOf(program *syntax.Program, name string) *syntax.Statement {
+	for _, s := range program.Blocks[syntax.GeneratedQuantities] {
+		if s.Kind == syntax.Declare && s.Target.Text == name+nextSuffix {
+			return s
+		}
+	}
+	return nil
+}
+
+// isChain tells a chain from a posterior that merely forecasts: it has no model.
+func isChain(program *syntax.Program) bool {
+	return len(program.Blocks[syntax.Model]) == 0 &&
+		slices.ContainsFunc(program.Blocks[syntax.Parameters], func(s *syntax.Statement) bool { return nextOf(program, s.Target.Text) != nil })
+}
+
+func (in *interpreter) nextState(program *syntax.Program, parameters []declared) []cell {
+	next := make([]cell, in.InputLength(PositionInput))
+	for i, s := range program.Blocks[syntax.Parameters] {
+		declaration := nextOf(program, s.Target.Text)
+		if declaration == nil {
+			syntax.Fail(s.Offset, "%s is part of the chain's state, but generated quantities declares no %[1]s%s", s.Target.Text, nextSuffix)
+		}
+		state, v := in.lookUp(s.Target), in.lookUp(declaration.Target)
+		if in.offset = declaration.Offset; !v.same(state.shape) {
+			in.fail("%s is %v, but %s is %v", v.name, v.shape, state.name, state.shape)
+		}
+		for k, x := range v.cells {
+			if next[parameters[i].Coordinates[k]] = x; x == notANumber {
+				in.fail("%s%s is never given a value", v.name, subscript(v.dims, k))
+			}
+		}
+	}
+	return next
+}
+
+func (in *interpreter) build(g *graph.Graph, parameters []declared, next []cell) Result {
+	in.At(0)
+	outputs := [][]cell{{in.Sum(in.target)}, next}
+	for _, p := range parameters {
+		outputs = append(outputs, p.values, p.lower, p.upper, p.shift, p.multiplier)
+	}
+	nodes := in.Build(g, outputs...)
+	result := Result{Position: g.Input(PositionInput, in.InputLength(PositionInput)), LogDensity: nodes[0], Next: nodes[1]}
+	for i, p := range parameters {
+		own, parameter := nodes[2+5*i:], p.Parameter
+		parameter.Values, parameter.Lower, parameter.Upper, parameter.shift, parameter.multiplier = own[0], own[1], own[2], own[3], own[4]
+		result.Parameters, result.Coordinates = append(result.Parameters, parameter), append(result.Coordinates, p.coordinateNames...)
+	}
+	return result
+}

@@ -1,0 +1,44 @@
+package fluidlim
+
+import (
+	"context"
+
+	"github.com/fluidlim/fluidlim/internal/fault"
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// A Density is the result of [LogDensity].
+type Density struct {
+	Schema     int       `json:"schema"`
+	Parameters []string  `json:"parameters"`
+	At         []float64 `json:"at"`
+	// LogP includes every constant, and the Jacobian of a Stan program's transforms.
+	LogP     maybe.Number   `json:"logp"`
+	Gradient []maybe.Number `json:"gradient"`
+	// Reason says why LogP is absent.
+	Reason string `json:"reason,omitempty"`
+}
+
+// LogDensity evaluates a target and its gradient at a point.
+func LogDensity(ctx context.Context, m *model.Model, at model.Point) (Density, error) {
+	if m == nil {
+		return Density{}, fault.Inputf("there is no model")
+	}
+	if err := m.Check(at); err != nil {
+		return Density{}, err
+	}
+	_, position := m.Graph()
+	return graph.Guard(ctx, position.Graph(), func(context.Context) (Density, error) {
+		value, gradient := m.LogDensity(at)
+		result := Density{Schema, m.Parameters(), at.Float64s(), maybe.Number(value), maybe.Numbers(gradient), ""}
+		if !result.LogP.Known() {
+			result.Reason = "the density is zero or infinite here, or its logarithm is past the range of float64"
+			for i := range result.Gradient {
+				result.Gradient[i] = maybe.None()
+			}
+		}
+		return result, nil
+	})
+}
