@@ -60,7 +60,7 @@ func TestFunctionsAreRefused(t *testing.T) {
 	for want, f := range map[string]model.Function{
 		"no LogPDF":           {Parameters: []string{"x"}},
 		"not 0":               {LogPDF: flat},
-		"limit of 10000":      {LogPDF: flat, Parameters: make([]string, 10_001)},
+		"limit of 100000":     {LogPDF: flat, Parameters: make([]string, 100_001)},
 		`2 is named "x"`:      {LogPDF: flat, Parameters: []string{"x", "x"}},
 		`1 is named " "`:      {LogPDF: flat, Parameters: []string{" "}},
 		`1 is named "\x1b[m"`: {LogPDF: flat, Parameters: []string{"\x1b[m"}},

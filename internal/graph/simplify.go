@@ -74,7 +74,7 @@ func simplify(op Op, args []*Node) *Node {
 		}
 	case Select:
 		switch {
-		case a.signs == positive && !a.partialDomain, args[1] == args[2]:
+		case a.isRational() && a.signs == positive, args[1] == args[2]:
 			return args[1]
 		case a.signs&positive == 0:
 			return args[2]
