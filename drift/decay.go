@@ -35,7 +35,7 @@ type Decay struct {
 	// Steepens means that the slope of log π grows like a power of the radius.
 	Steepens bool
 
-	steepness float64 // the mean size of an increment of log π, at the top rung
+	speed, steepness float64 // |Δ|, and the mean size of an increment of log π, at the top rung
 }
 
 const (
@@ -64,7 +64,7 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 		speeds[i], steepness[i] = floats.Norm(r.drift, 2), r.steepness
 	}
 
-	d := Decay{Direction: direction, Margin: last.margin, steepness: last.steepness}
+	d := Decay{Direction: direction, Margin: last.margin, speed: speeds[2], steepness: last.steepness}
 	speed, slope := fitPower(rungs, speeds), fitPower(rungs, steepness)
 	d.Exponent, d.Error = speed.upper, speed.change()
 	d.Steepens = slope.upper < 0 && slope.settled()

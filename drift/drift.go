@@ -13,6 +13,7 @@ import (
 
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/moments"
+	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
@@ -83,6 +84,7 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 		} else if floats.Norm(step.StdErr(), 2) <= targetError*floats.Norm(step.Mean(), 2) && e.AcceptanceStdErr <= targetError {
 			return e, nil
 		}
+		groups = readings[0].proposals / noise.Group // a design may be larger than was asked
 		if scout.arithmetic == chain.Exact {
 			work *= 1000
 		}

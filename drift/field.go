@@ -49,7 +49,7 @@ func (f *Field) Unfollowable() string { return cmp.Or(f.Obstacle, f.Noise) }
 // independent of the usual one's. A smooth field is returned as it is.
 func (f *Field) Refined() *Field {
 	law := f.limiting.chain.Sampler.Noise()
-	if !isRough(law) {
+	if law.Family != noise.Uniform && law.Uniforms == 0 {
 		return f
 	}
 	refined := *f

@@ -45,12 +45,15 @@ func (f *Field) FrozenAt(at model.Point) (bool, error) {
 	return err == nil && r.mobility < frozenBelow, unlessOutside(err)
 }
 
-// ThrownFrom reports whether a chain can be at a point, and a step from there
-// changes log π far more than one from any surveyed ray.
+// ThrownFrom reports whether a chain can be at a point, and its mean step from
+// there dwarfs both its noise and the mean step on every surveyed ray.
 func (f *Field) ThrownFrom(at model.Point) (bool, error) {
 	r, err := f.readAt(at)
-	thrown := err == nil && !slices.ContainsFunc(f.Decays, func(d Decay) bool { return r.steepness <= 1e3*(1+d.steepness) })
-	return thrown, unlessOutside(err)
+	usual := f.Stride()
+	for _, d := range f.Decays {
+		usual = max(usual, d.speed)
+	}
+	return err == nil && !(floats.Norm(r.drift, 2) <= 1e3*usual), unlessOutside(err)
 }
 
 // Ladder measures a ray at each radius up to the field's.

@@ -54,7 +54,9 @@ func fieldDesign(s sampler.Sampler) (design *noise.Design, threshold float64) {
 	switch {
 	case s.Traits().MaxDepth > 0: // enough for a trend, since the same noise is used at every radius
 		return law.NewDesign(treeGroups, nil), 0.1
-	case isRough(law):
+	case law.Uniforms > 0:
+		return law.NewDesign(128, nil), 0.02
+	case law.Family == noise.Uniform:
 		return law.NewDesign(512, nil), 0.02
 	case law.Moments() < 2.5:
 		return law.NewDesign(512, nil), 1e-3
@@ -66,9 +68,6 @@ func fieldDesign(s sampler.Sampler) (design *noise.Design, threshold float64) {
 
 // treeGroups is the size of the smallest design for nuts.
 const treeGroups = 8
-
-// isRough reports whether the law's designs give no smooth quadrature.
-func isRough(law noise.Law) bool { return law.Family == noise.Uniform || law.Uniforms > 0 }
 
 // genericDirections lie on no axis or diagonal, and meet the positive and negative orthants.
 func genericDirections(c *chain.Chain) [][]float64 {

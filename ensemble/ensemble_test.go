@@ -1,13 +1,10 @@
 package ensemble
 
 import (
-	"fmt"
-	"math"
+	"maps"
 	"runtime"
 	"slices"
 	"testing"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/model"
@@ -45,6 +42,31 @@ var samplers = map[string]sampler.Settings{
 	"mala covariance": {Name: "mala", Covariance: [][]float64{{0.5, 0.3}, {0.3, 0.6}}},
 }
 
+var covariance = [][]float64{{0.5, 0.3}, {0.3, 0.6}}
+
+// others are the samplers beyond rwm and mala, with steps large enough that an error in a test or a weight would show.
+var others = map[string]sampler.Settings{
+	"mwg":                     {Name: "mwg", Scale: []float64{2, 1.5}, Weights: []float64{1, 3}},
+	"mwg covariance":          {Name: "mwg", Covariance: covariance, Scale: []float64{2}},
+	"ula":                     {Name: "ula", Scale: []float64{0.3}},
+	"malta":                   {Name: "malta", Scale: []float64{1.2, 1.4}, Cap: 0.7},
+	"malta covariance":        {Name: "malta", Covariance: covariance, Scale: []float64{1.5}},
+	"barker":                  {Name: "barker", Scale: []float64{1.2, 1.6}},
+	"barker covariance":       {Name: "barker", Covariance: covariance, Scale: []float64{2}},
+	"hmc":                     {Name: "hmc", Scale: []float64{0.7, 1}, Leapfrogs: 3},
+	"hmc covariance":          {Name: "hmc", Covariance: covariance, Leapfrogs: 2},
+	"nuts":                    {Name: "nuts", Scale: []float64{0.8, 0.5}, MaxDepth: 3},
+	"nuts covariance":         {Name: "nuts", Covariance: covariance, MaxDepth: 3},
+	"independence":            {Name: "independence", Scale: []float64{1.5, 1.2}},
+	"independence covariance": {Name: "independence", Covariance: covariance, Scale: []float64{2}},
+}
+
+func everySampler() map[string]sampler.Settings {
+	all := maps.Clone(samplers)
+	maps.Copy(all, others)
+	return all
+}
+
 func TestSameBitsWhateverTheKernelsWidthAndThreads(t *testing.T) {
 	// One tile holds chains in every arithmetic, and some change theirs on the way.
 	starts := []model.Point{
@@ -52,8 +74,12 @@ func TestSameBitsWhateverTheKernelsWidthAndThreads(t *testing.T) {
 		model.NewPoint(-40, 2), model.NewPoint(1e9, 1e9), model.NewPoint(1e16, 5),
 	}
 	plan := Plan{Chains: 45, Steps: 300, Start: func(i int) model.Point { return starts[i%len(starts)] }, Record: []int64{0, 7, 300}}
-	for name, settings := range samplers {
+	for name, settings := range everySampler() {
 		t.Run(name, func(t *testing.T) {
+			plan := plan
+			if _, slower := others[name]; slower {
+				plan.Chains, plan.Steps, plan.Record = 21, 70, []int64{0, 7, 70}
+			}
 			run := func(options chain.Options) []float64 {
 				c := newChain("log_sum_exp(-(1 + 16*x^2 + y^2)^0.4, -(1 + x^2 + 16*y^2)^0.4) + atan(x)", settings, options)
 				return collect(t, c, plan, func(o Outcome) []float64 { return slices.Concat(o.Path, o.Displacement) })
@@ -73,30 +99,14 @@ func TestSameBitsWhateverTheKernelsWidthAndThreads(t *testing.T) {
 	}
 }
 
-// In the target, exp(x) is Gamma(2) and y − x/2 is an independent standard normal.
 func TestEachSamplerReachesItsTarget(t *testing.T) {
 	const chains = 20000
 	for name, settings := range samplers {
 		for _, centre := range []string{"0", "1e30"} {
 			t.Run(name+" at "+centre, func(t *testing.T) {
-				formula := fmt.Sprintf("2*(x - %s) - exp(x - %[1]s) - (y - (x - %[1]s)/2)^2/2", centre)
 				start := must(model.ParsePoint(centre + ",0"))
 				plan := Plan{Chains: chains, Steps: 250, Start: func(int) model.Point { return start }}
-				ends := collect(t, newChain(formula, settings, chain.Options{}), plan, func(o Outcome) []float64 {
-					x, y := o.Displacement[0], o.Displacement[1]
-					return []float64{distuv.Gamma{Alpha: 2, Beta: 1}.CDF(math.Exp(x)), distuv.UnitNormal.CDF(y - x/2)}
-				})
-				var cells [25]float64
-				for pair := range slices.Chunk(ends, 2) {
-					cells[5*int(5*pair[0])+int(5*pair[1])]++
-				}
-				chiSquare := 0.0
-				for _, count := range cells {
-					chiSquare += (count - chains/25) * (count - chains/25) / (chains / 25)
-				}
-				if p := (distuv.ChiSquared{K: 24}).Survival(chiSquare); p < 1e-4 {
-					t.Errorf("χ² = %.1f on 24 degrees of freedom", chiSquare)
-				}
+				checkTarget(t, collect(t, newChain(target(centre), settings, chain.Options{}), plan, func(o Outcome) []float64 { return o.Displacement }))
 			})
 		}
 	}

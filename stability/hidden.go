@@ -78,16 +78,13 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 		if min(depth(0), depth(1e-6*step)) < depth(1e-9*e.field.Radius)-0.01 {
 			return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}, nil
 		}
-		if c.Sampler.Traits().Unadjusted {
-			if thrown, err := e.field.ThrownFrom(point); thrown || err != nil {
-				return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " the gradient throws the chain far off", direction}, err
+		if traits := c.Sampler.Traits(); traits.Gradient && !traits.Bounded {
+			// The gradient can vanish on the crease itself, and be huge just beside it.
+			if d, err := e.inspectRidge(point.Plus(sphere.Scaled(1e-9*step, across)), direction); d != nil || err != nil {
+				return d, err
 			}
 		}
-		frozen, err := e.field.FrozenAt(point)
-		if !frozen {
-			return nil, err
-		}
-		return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " the acceptance falls toward zero", direction}, nil
+		return e.inspectRidge(point, direction)
 	})
 	for _, d := range doubts {
 		if d != nil {
@@ -95,6 +92,18 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// inspectRidge sees whether the chain sticks at a far point, or without a Metropolis test is thrown from it.
+func (e *evidence) inspectRidge(at model.Point, direction []float64) (*doubt, error) {
+	fails, how := e.field.FrozenAt, "the acceptance falls toward zero"
+	if e.field.Chain.Sampler.Traits().Unadjusted {
+		fails, how = e.field.ThrownFrom, "the gradient throws the chain far off"
+	}
+	if failed, err := fails(at); !failed {
+		return nil, err
+	}
+	return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " " + how, direction}, nil
 }
 
 // inspectHazards looks, at a finite distance, for a density that grows without

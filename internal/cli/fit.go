@@ -35,6 +35,9 @@ func (j *job) loadFit(file io.Reader) error {
 		return err
 	}
 	j.problem.Sampler = s
+	if s.Name == "hmc" && fit.Adapted {
+		fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: Stan keeps the number of leapfrog steps from its last warm-up step, and does not record it; int_time over the step size gives %d\n", s.Leapfrogs)
+	}
 	if foreignColumns(fit, j.problem.Model) {
 		fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: the fit's columns (%s) do not name the model's parameters, so its metric is matched to them by position\n", shorten(model.ListNames(fit.Columns), 80))
 	}

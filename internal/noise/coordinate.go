@@ -32,25 +32,27 @@ func (c *coordinateChoice) apply(draws []float64) {
 	}
 }
 
-// newAxisDesign has a quadrature along every axis, so in many dimensions it has more groups than were asked for.
+// newAxisDesign has a quadrature along every axis, so in many dimensions it has more
+// groups than were asked for. A group holds two lengths, and the first one's share of its weight.
 func (l Law) newAxisDesign(groups int, random *rand.Rand) *Design {
-	const fewest, batch = 16, 32
+	const fewest, batch = 8, 32
 	perAxis, d := max(fewest, groups/l.Dim), &Design{law: l}
-	line := Law{Family: Normal, Dim: 1}.NewDesign(perAxis, random)
+	line := Law{Family: Normal, Dim: 1}.NewDesign(2*perAxis, random)
 	for axis, odds := range l.Odds {
-		for i, point := range line.base {
-			d.base, d.weights, d.axes = append(d.base, point), append(d.weights, odds*line.weights[i]), append(d.axes, axis)
+		for i := 0; i < len(line.base); i += 2 {
+			weight := line.weights[i] + line.weights[i+1]
+			d.base = append(d.base, []float64{line.base[i][0], line.base[i+1][0], line.weights[i] / weight})
+			d.weights, d.axes = append(d.weights, odds*weight), append(d.axes, axis)
 		}
 	}
 	for len(d.base)%batch != 0 { // points of no weight fill the last batch of lanes
-		d.base, d.weights, d.axes = append(d.base, line.base[0]), append(d.weights, 0), append(d.axes, 0)
+		d.base, d.weights, d.axes = append(d.base, d.base[0]), append(d.weights, 0), append(d.axes, 0)
 	}
 	return d
 }
 
-func (d *Design) fillAxis(group int, draws []float64, lanes int) {
-	for j := range d.law.Dim {
-		setGroup(draws, lanes, j, 0, 0)
-	}
-	setGroup(draws, lanes, d.axes[group], d.base[group][0], d.base[group][0])
+// fillAxis writes a group into rows of zeros, and returns its first pair's share.
+func (d *Design) fillAxis(group int, draws []float64, lanes int) float64 {
+	setGroup(draws, lanes, d.axes[group], d.base[group][0], d.base[group][1])
+	return d.base[group][2]
 }

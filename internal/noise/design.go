@@ -116,6 +116,9 @@ func (l Law) transform(point []float64) float64 {
 // direction. The rows of draws are as long as weights.
 func (d *Design) Fill(direction []float64, first int, draws, weights []float64) {
 	lanes := len(weights)
+	if d.law.Family == Coordinate {
+		clear(draws)
+	}
 	for lane := 0; lane < lanes; lane += Group {
 		i := (first + lane) / Group
 		share := 0.5
@@ -123,7 +126,7 @@ func (d *Design) Fill(direction []float64, first int, draws, weights []float64) 
 		case d.law.Family == Uniform:
 			share = splitChord(d.base[i], direction, draws[lane:], lanes)
 		case d.law.Family == Coordinate:
-			d.fillAxis(i, draws[lane:], lanes)
+			share = d.fillAxis(i, draws[lane:], lanes)
 		case d.law.Uniforms > 0:
 			d.fillHypercube(i, draws[lane:], lanes)
 		default:
