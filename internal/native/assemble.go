@@ -25,10 +25,7 @@ func (a *assembler) function(t *trace) int {
 		a.bytes(0xcc)
 	}
 	entry, vectors := len(a.text), 8*a.lanes/a.vectorBytes()
-	group := avx2Shape
-	if a.avx512 {
-		group = avx512Shape
-	}
+	group := t.shape(a.avx512)
 	rest := vectors % group.vectors
 	a.set(origin, int64(a.origin))
 	a.loadAddress(laneEnd, indirect(origin, noIndex, int32((vectors-rest)*a.vectorBytes())))

@@ -11,8 +11,16 @@ import (
 // lags some primitives behind the one before, so that divisions, products and logic overlap.
 type shape struct{ vectors, lag int }
 
-// The best shapes on Zen 4. Both spill registers, which costs less than idle multipliers.
-var avx512Shape, avx2Shape = shape{8, 3}, shape{6, 1}
+// shape returns what was fastest on Zen 4. It spills registers, which costs less than idle multipliers.
+func (s *segment) shape(avx512 bool) shape {
+	switch {
+	case 4*s.size < 5*len(s.body): // simple kernels wait for memory, which is best read in order
+		return shape{8, 0}
+	case avx512:
+		return shape{8, 3}
+	}
+	return shape{6, 1}
+}
 
 // never is the position of the next use of a dead value.
 const never = math.MaxInt32

@@ -18,6 +18,10 @@ type kernel struct {
 	// body. It must give the same bits.
 	guard    func(*block) value
 	shortcut func(*block)
+
+	// Under AVX-512 each interleaved vector runs lag instructions behind the one
+	// before, so that other work overlaps the divisions.
+	lag int
 }
 
 // function describes a kernel with one output.

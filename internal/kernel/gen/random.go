@@ -14,13 +14,13 @@ var random = []kernel{
 			word, _ := b.nextWord(0)
 			b.store(4, b.mulSub(b.betweenOneAndTwo(word), b.number(2), b.number(3)))
 		}},
-	{name: "AddExponential", doc: "x − log U, after four rows of generator state", inputs: 1, outputs: 5,
+	{name: "AddExponential", doc: "x − log U, after four rows of generator state", inputs: 1, outputs: 5, lag: 5,
 		body: func(b *block) {
 			word, _ := b.nextWord(1)
 			draw := b.scaledLog(b.sub(b.betweenOneAndTwo(word), b.number(1)), -1)
 			b.store(5, b.add(b.load(0), draw))
 		}},
-	{name: "NormalPair", doc: "two standard normal draws, after four rows of generator state", outputs: 6,
+	{name: "NormalPair", doc: "two standard normal draws, after four rows of generator state", outputs: 6, lag: 5,
 		body: (*block).boxMuller},
 }
 

@@ -18,31 +18,52 @@ type allocation struct {
 func (a *assembler) allocate(b *block, copies int, results ...value) *allocation {
 	lastUse := b.lastUses(results...)
 	r := &allocation{a, make([][]string, len(b.code)), map[string]bool{}}
+	var live []int
 	for i, in := range b.code {
-		if in.op == lane.Constant || lastUse[i] < 0 {
+		if in.op != lane.Constant && lastUse[i] >= 0 {
+			live = append(live, i)
+		}
+	}
+	lag := 0
+	if a.isa == avx512 {
+		lag = a.kernel.lag
+	}
+	for time := range len(live) + lag*(copies-1) {
+		if lag == 0 {
+			r.write(b, live[time], lastUse, 0, copies)
 			continue
 		}
-		constants, borrowed := r.loadConstants(b, in)
 		for copyIndex := range copies {
-			args := make([]string, len(in.args))
-			var dying []string
-			for j, arg := range in.args {
-				if args[j] = constants[arg]; args[j] != "" {
-					continue
-				}
-				if args[j] = r.places[arg][copyIndex]; lastUse[arg] == i {
-					dying = append(dying, args[j])
-				}
+			if k := time - lag*copyIndex; 0 <= k && k < len(live) {
+				r.write(b, live[k], lastUse, copyIndex, copyIndex+1)
 			}
-			if copyIndex == copies-1 {
-				dying = append(dying, borrowed...)
-			}
-			result := r.replace(dying, in.op)
-			r.places[i] = append(r.places[i], result)
-			a.encode(in, copyIndex, args, result)
 		}
 	}
 	return r
+}
+
+// write writes instruction i for a range of copies, which share its constants.
+func (r *allocation) write(b *block, i int, lastUse []int, from, to int) {
+	in := b.code[i]
+	constants, borrowed := r.loadConstants(b, in)
+	for copyIndex := from; copyIndex < to; copyIndex++ {
+		args := make([]string, len(in.args))
+		var dying []string
+		for j, arg := range in.args {
+			if args[j] = constants[arg]; args[j] != "" {
+				continue
+			}
+			if args[j] = r.places[arg][copyIndex]; lastUse[arg] == i {
+				dying = append(dying, args[j])
+			}
+		}
+		if copyIndex == to-1 {
+			dying = append(dying, borrowed...)
+		}
+		result := r.replace(dying, in.op)
+		r.places[i] = append(r.places[i], result)
+		r.encode(in, copyIndex, args, result)
+	}
 }
 
 // loadConstants finds registers for the constant arguments of an instruction.
