@@ -3,6 +3,7 @@ package model
 import (
 	"archive/zip"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -63,19 +64,23 @@ func unzip(archive, to string) error {
 	return os.WriteFile(to, text, 0o600)
 }
 
-// firstGradient goes from the files to the gradient at a point in (−1, 1)ᵈ, and reports whether all is finite.
-func firstGradient(s Stan) (bool, error) {
+// firstGradient goes from the files to a finite gradient. Like Stan, it tries random starts until one has density.
+func firstGradient(s Stan) error {
 	m, err := s.Compile()
 	if err != nil {
-		return false, err
+		return err
 	}
 	random, at := rand.New(rand.NewPCG(1, 2)), make([]float64, m.Dim())
-	for i := range at {
-		at[i] = 2*random.Float64() - 1
+	for range 100 {
+		for i := range at {
+			at[i] = 2*random.Float64() - 1
+		}
+		value, gradient := m.LogDensity(NewPoint(at...))
+		if total := value + floats.Norm(gradient, 1); total-total == 0 {
+			return nil
+		}
 	}
-	value, gradient := m.LogDensity(NewPoint(at...))
-	total := value + floats.Norm(gradient, 1)
-	return !math.IsNaN(total) && !math.IsInf(total, 0), nil
+	return errors.New("no start has a finite log density and gradient")
 }
 
 // BenchmarkPosteriordb takes the best of three for each posterior. With -v it lists the slow ones, and those that fail.
@@ -88,8 +93,8 @@ func BenchmarkPosteriordb(b *testing.B) {
 			best := math.Inf(1)
 			for try := 0; try < 3 && (try == 0 || best < 1000); try++ {
 				start := time.Now()
-				if finite, err := firstGradient(s); !finite {
-					b.Logf("%s: not finite: %v", name, err)
+				if err := firstGradient(s); err != nil {
+					b.Logf("%s: %v", name, err)
 					break
 				}
 				best = min(best, 1000*time.Since(start).Seconds())

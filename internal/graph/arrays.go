@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // Span returns the indices from, from + 1, …, to − 1.
 func Span(from, to int) []int {
@@ -11,7 +14,38 @@ func Span(from, to int) []int {
 	return index
 }
 
-func isIdentity(index []int, length int) bool { return slices.Equal(index, Span(0, length)) }
+func isIdentity(index []int) bool {
+	for i, place := range index {
+		if place != i {
+			return false
+		}
+	}
+	return true
+}
+
+// invert returns the inverse of a permutation, or nil if a place is taken twice.
+func invert(index []int) []int {
+	inverse := slices.Repeat([]int{-1}, len(index))
+	for i, place := range index {
+		if inverse[place] >= 0 {
+			return nil
+		}
+		inverse[place] = i
+	}
+	return inverse
+}
+
+var sharedZeros atomic.Pointer[[]int]
+
+// zeros returns the index of a repeat or a sum. Nodes share it, and nothing writes to it.
+func zeros(length int) []int {
+	index := sharedZeros.Load()
+	if index == nil || len(*index) < length {
+		index = new(make([]int, 2*length))
+		sharedZeros.Store(index)
+	}
+	return (*index)[:length:length]
+}
 
 // Repeat returns a scalar that many times. An array must have that length already.
 func (n *Node) Repeat(length int) *Node {
@@ -21,7 +55,7 @@ func (n *Node) Repeat(length int) *Node {
 	if n.Len != 1 {
 		panic("graph: only a scalar can be repeated")
 	}
-	return n.graph.intern(Node{Op: Gather, Args: []*Node{n}, Len: length, Index: make([]int, length)})
+	return n.graph.intern(Node{Op: Gather, Args: []*Node{n}, Len: length, Index: zeros(length)})
 }
 
 func (n *Node) withoutRepeat() *Node {
@@ -32,14 +66,19 @@ func (n *Node) withoutRepeat() *Node {
 }
 
 // At returns element i, counted from 0.
-func (n *Node) At(i int) *Node { return n.Gather([]int{i}) }
+func (n *Node) At(i int) *Node {
+	if n.Len == 1 {
+		return n
+	}
+	return n.Gather([]int{i})
+}
 
 // Gather returns the elements at the given indices.
 func (n *Node) Gather(index []int) *Node {
 	switch {
 	case n.Len == 1:
 		return n.Repeat(len(index))
-	case len(index) == n.Len && isIdentity(index, n.Len):
+	case len(index) == n.Len && isIdentity(index):
 		return n
 	case n.Op == Gather:
 		return n.Args[0].Gather(pick(n.Index, index))
@@ -71,13 +110,12 @@ func pick[T any](values []T, index []int) []T {
 func (n *Node) Scatter(index []int, length int) *Node { return n.scatter(Scatter, index, length) }
 
 func (n *Node) scatter(op Op, index []int, length int) *Node {
-	switch {
-	case len(index) == length && isIdentity(slices.Sorted(slices.Values(index)), length):
-		inverse := make([]int, length)
-		for i, place := range index {
-			inverse[place] = i
+	if len(index) == length {
+		if inverse := invert(index); inverse != nil {
+			return n.Gather(inverse)
 		}
-		return n.Gather(inverse)
+	}
+	switch {
 	case op == Scatter && n.Is(0):
 		return n.Number(0).Repeat(length)
 	case op == Scatter && length == 1 && n.withoutRepeat() != n:
@@ -87,7 +125,7 @@ func (n *Node) scatter(op Op, index []int, length int) *Node {
 }
 
 // Sum returns the sum of the elements.
-func (n *Node) Sum() *Node { return n.Scatter(make([]int, n.Len), 1) }
+func (n *Node) Sum() *Node { return n.Scatter(zeros(n.Len), 1) }
 
 // Join returns the elements of the parts, one after another.
 func Join(parts ...*Node) *Node {
@@ -98,7 +136,7 @@ func Join(parts ...*Node) *Node {
 	var literals []float64
 	for _, part := range parts {
 		joined.Len += part.Len
-		if x := part.Values; part.isRational() && x[0]-x[0] == 0 && Decimal(x[0]).Cmp(part.Rat) == 0 {
+		if x := part.Values; len(literals) == joined.Len-1 && part.isRational() && x[0]-x[0] == 0 && Decimal(x[0]).Cmp(part.Rat) == 0 {
 			literals = append(literals, x[0])
 		}
 	}

@@ -74,6 +74,9 @@ func (a *adjoint) total(n *Node) *Node {
 	return a.dense.Add(Join(a.sparse...).Scatter(a.index, n.Len))
 }
 
+// longGather is the length from which a gather sends its terms back in its own loop, and not joined to others.
+const longGather = 16
+
 // Gradient returns the derivative of a scalar output in each element of input, by reverse mode.
 func Gradient(output, input *Node) *Node {
 	adjoints := map[*Node]*adjoint{}
@@ -100,6 +103,8 @@ func Gradient(output, input *Node) *Node {
 			target.term = target.term || own.term || n.Op == LogAddExp
 			var share *Node
 			switch {
+			case n.Op == Gather && arg.Len > 1 && n.Len > max(arg.Len, longGather):
+				share = weight.Scatter(n.Index, arg.Len)
 			case n.Op == Gather && arg.Len > 1:
 				target.sparse, target.index = append(target.sparse, weight), append(target.index, n.Index...)
 				continue

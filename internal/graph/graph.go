@@ -9,10 +9,8 @@ package graph
 
 import (
 	"context"
-	"encoding/binary"
-	"hash/fnv"
-	"math"
 	"math/big"
+	"slices"
 	"sync"
 )
 
@@ -63,7 +61,8 @@ const (
 // A Graph holds nodes. It is safe for concurrent use.
 type Graph struct {
 	mutex    sync.Mutex
-	nodes    map[identity]*Node
+	nodes    map[uint64]*Node // by hash
+	literals map[literal]*Node
 	elements int
 
 	functions int
@@ -74,7 +73,7 @@ type Graph struct {
 // New returns an empty graph.
 func New() *Graph {
 	failed, fail := context.WithCancelCause(context.Background())
-	return &Graph{nodes: map[identity]*Node{}, failed: failed, fail: fail}
+	return &Graph{nodes: map[uint64]*Node{}, literals: map[literal]*Node{}, failed: failed, fail: fail}
 }
 
 // Size is the total length of the nodes built so far.
@@ -107,82 +106,6 @@ func (n *Node) Graph() *Graph { return n.graph }
 
 // IsConstant reports whether n depends on no Input and no Call.
 func (n *Node) IsConstant() bool { return !n.variable }
-
-// identity tells nodes apart: up to three arguments by pointer, and the rest as bytes.
-type identity struct {
-	op      Op
-	length  int
-	args    [3]*Node
-	payload string
-}
-
-// intern returns the one node that equals n.
-func (g *Graph) intern(n Node) *Node {
-	payload := []byte(n.Name)
-	if n.Rat != nil {
-		payload = append(payload, n.Rat.String()...)
-	}
-	for _, x := range n.Values {
-		payload = binary.LittleEndian.AppendUint64(payload, math.Float64bits(x))
-	}
-	for _, i := range n.Index {
-		payload = binary.AppendUvarint(payload, uint64(i))
-	}
-	id := identity{op: n.Op, length: n.Len}
-	for _, arg := range n.Args[copy(id.args[:], n.Args):] {
-		payload = binary.LittleEndian.AppendUint64(payload, arg.hash)
-	}
-	id.payload = string(payload)
-
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if known, ok := g.nodes[id]; ok {
-		return known
-	}
-	payload = binary.AppendUvarint(append(payload, byte(n.Op)), uint64(n.Len))
-	for _, arg := range n.Args {
-		payload = binary.LittleEndian.AppendUint64(payload, arg.hash)
-	}
-	digest := fnv.New64a()
-	digest.Write(payload)
-	n.graph, n.hash, n.traits = g, digest.Sum64(), traitsOf(&n)
-	g.nodes[id] = &n
-	g.elements += n.Len
-	return &n
-}
-
-// Exact returns the constant x.
-func (g *Graph) Exact(x *big.Rat) *Node {
-	rounded, _ := x.Float64()
-	return g.intern(Node{Op: Const, Len: 1, Rat: x, Values: []float64{rounded}})
-}
-
-// Number returns the constant x, which may be infinite or NaN.
-func (g *Graph) Number(x float64) *Node {
-	if x-x != 0 {
-		return g.intern(Node{Op: Const, Len: 1, Values: []float64{x}})
-	}
-	return g.Exact(new(big.Rat).SetFloat64(x))
-}
-
-// Pi returns the constant π.
-func (g *Graph) Pi() *Node { return g.intern(Node{Op: Pi, Len: 1, Values: []float64{math.Pi}}) }
-
-// Data returns an array of finite constants. Each stands for the shortest
-// decimal that rounds to it, so 0.1 is one tenth.
-func (g *Graph) Data(values []float64) *Node {
-	for _, x := range values {
-		if x != values[0] {
-			return g.intern(Node{Op: Data, Len: len(values), Values: values})
-		}
-	}
-	return g.Exact(Decimal(values[0])).Repeat(len(values))
-}
-
-// Input returns an array that is supplied when the graph runs.
-func (g *Graph) Input(name string, length int) *Node {
-	return g.intern(Node{Op: Input, Len: length, Name: name})
-}
 
 // Order lists the nodes that the outputs depend on, each after its arguments.
 func Order(outputs ...*Node) []*Node {
@@ -236,6 +159,9 @@ func (n *Node) rebuild(image func(*Node) *Node) *Node {
 		return n
 	}
 	args := Map(n.Args, image)
+	if slices.Equal(args, n.Args) {
+		return n
+	}
 	switch n.Op {
 	case Gather:
 		return args[0].Gather(n.Index)

@@ -92,7 +92,7 @@ func (t *Tape) Sum(terms []Real) Real {
 // Dot returns Σ a[i]·b[i].
 func (t *Tape) Dot(a, b []Real) Real {
 	if !t.AllKnown(a) || !t.AllKnown(b) {
-		t.args = append(t.args, a...)
+		t.args = extend(t.args, a...)
 		return t.record(site{place: t.place, function: dot}, b...)
 	}
 	var total Real

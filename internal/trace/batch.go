@@ -15,7 +15,8 @@ import (
 // recurrence, they must also be equally deep in it.
 type plan struct {
 	*Tape
-	args      [][]Real // of each entry in use; nested sums are flattened
+	terms     []Real     // of the sums in use, flattened
+	spans     [][2]int32 // of each sum, in terms
 	batches   []*batch
 	batchOf   []int32
 	positions []int32 // within the batch
@@ -27,7 +28,7 @@ type batch struct {
 }
 
 func (t *Tape) newPlan(outputs [][]Real) *plan {
-	p := &plan{Tape: t, args: make([][]Real, len(t.entries)), batchOf: make([]int32, len(t.entries)), positions: make([]int32, len(t.entries))}
+	p := &plan{Tape: t, spans: make([][2]int32, len(t.entries)), batchOf: make([]int32, len(t.entries)), positions: make([]int32, len(t.entries))}
 	inUse := p.flatten(outputs)
 	cycles := p.findCycles(inUse)
 
@@ -38,35 +39,39 @@ func (t *Tape) newPlan(outputs [][]Real) *plan {
 	}
 	shapes, depths := make([]uint64, len(t.entries)), make([]int32, len(t.entries))
 	numbers := map[key]int32{}
-	var latest key
-	number := int32(-1)
+	type numbered struct {
+		key
+		number int32
+	}
+	latest := slices.Repeat([]numbered{{number: -1}}, len(t.sites)) // a loop meets each site's batch again and again
 	for _, id := range inUse {
 		own := t.entries[id].site
 		k := key{shape: p.shape(id, shapes), site: own}
 		if shapes[id] = Mix(k.shape, uint64(own)); cycles[own] != 0 {
 			shapes[id], k.depth = Mix(0, uint64(own)), 1
-			for _, arg := range p.args[id] {
+			for _, arg := range p.operands(id) {
 				if !arg.IsNumber() && cycles[t.entries[arg.id()].site] == cycles[own] {
 					k.depth = max(k.depth, depths[arg.id()]+1)
 				}
 			}
 			depths[id] = k.depth
 		}
-		if k != latest || number < 0 {
+		number := latest[own].number
+		if k != latest[own].key || number < 0 {
 			var known bool
 			if number, known = numbers[k]; !known {
 				number = int32(len(p.batches))
 				numbers[k], p.batches = number, append(p.batches, &batch{})
 			}
-			latest = k
+			latest[own] = numbered{k, number}
 		}
 		b := p.batches[number]
-		p.batchOf[id], p.positions[id], b.members = number, int32(len(b.members)), append(b.members, id)
+		p.batchOf[id], p.positions[id], b.members = number, int32(len(b.members)), extend(b.members, id)
 	}
 	return p
 }
 
-// flatten fills args, and lists the entries in use in order. A sum absorbs each
+// flatten fills terms, and lists the entries in use in order. A sum absorbs each
 // sum that only it reads, so that an accumulator is no recurrence.
 func (p *plan) flatten(outputs [][]Real) []int32 {
 	const readBySum, shared = 1, 2
@@ -83,7 +88,7 @@ func (p *plan) flatten(outputs [][]Real) []int32 {
 	}
 	absorbed := func(id int32) bool { return readers[id] == readBySum && p.functionOf(id) == sum && !p.KeepExact }
 
-	var inUse []int32
+	inUse := make([]int32, 0, len(p.entries))
 	for id := int32(len(p.entries)) - 1; id >= 0; id-- {
 		if readers[id] == 0 {
 			continue
@@ -99,24 +104,32 @@ func (p *plan) flatten(outputs [][]Real) []int32 {
 	}
 	slices.Reverse(inUse)
 
-	var terms, pending []Real
+	var pending []Real
 	for _, id := range inUse {
-		if p.args[id] = p.argsOf(id); p.functionOf(id) != sum {
+		if p.functionOf(id) != sum {
 			continue
 		}
-		start := len(terms)
-		for pending = append(pending, p.args[id]...); len(pending) > 0; {
+		start := len(p.terms)
+		for pending = append(pending, p.argsOf(id)...); len(pending) > 0; {
 			last := pending[len(pending)-1]
 			if pending = pending[:len(pending)-1]; !last.IsNumber() && absorbed(last.id()) {
 				pending = append(pending, p.argsOf(last.id())...)
 			} else {
-				terms = append(terms, last)
+				p.terms = extend(p.terms, last)
 			}
 		}
-		p.args[id] = terms[start:]
-		slices.Reverse(p.args[id])
+		p.spans[id] = [2]int32{int32(start), int32(len(p.terms))}
+		slices.Reverse(p.terms[start:])
 	}
 	return inUse
+}
+
+// operands are an entry's arguments, or a sum's flattened terms.
+func (p *plan) operands(id int32) []Real {
+	if span := p.spans[id]; span[1] > 0 {
+		return p.terms[span[0]:span[1]]
+	}
+	return p.argsOf(id)
 }
 
 // findCycles numbers the cycles from 1, and gives each site its own, or 0.
@@ -126,7 +139,7 @@ func (p *plan) findCycles(inUse []int32) []int {
 	count := 0
 	for _, id := range inUse {
 		to := p.entries[id].site
-		for _, arg := range p.args[id] {
+		for _, arg := range p.operands(id) {
 			if arg.IsNumber() {
 				continue
 			}
@@ -165,7 +178,7 @@ func (p *plan) shape(id int32, shapes []uint64) uint64 {
 		}
 		return 1
 	}
-	args, shape := p.args[id], uint64(0)
+	args, shape := p.operands(id), uint64(0)
 	if f := p.functionOf(id); f != sum && f != dot || len(args) <= shortSum {
 		for _, arg := range args {
 			shape = Mix(shape, of(arg))

@@ -35,7 +35,7 @@ func (b *builder) node(number int32) *node {
 	case nil:
 		index := make([]int, len(members))
 		for i, id := range members {
-			index[i] = int(b.args[id][0].Float())
+			index[i] = int(b.operands(id)[0].Float())
 		}
 		batch.node = b.graph.Input(s.input, b.inputs[s.input]).Gather(index)
 	case sum:
@@ -43,7 +43,7 @@ func (b *builder) node(number int32) *node {
 	case dot:
 		batch.node = b.dots(members)
 	default:
-		args := make([]*node, len(b.args[members[0]]))
+		args := make([]*node, len(b.operands(members[0])))
 		for k := range args {
 			args[k] = b.column(members, k)
 		}
@@ -57,15 +57,15 @@ func (b *builder) node(number int32) *node {
 func (b *builder) column(members []int32, k int) *node {
 	list := make([]Real, len(members))
 	for i, id := range members {
-		list[i] = b.args[id][k]
+		list[i] = b.operands(id)[k]
 	}
 	return b.assemble(list)
 }
 
 // evenLength is the number of arguments that every member has, or 0.
 func (b *builder) evenLength(members []int32) int {
-	length := len(b.args[members[0]])
-	if slices.ContainsFunc(members, func(id int32) bool { return len(b.args[id]) != length }) {
+	length := len(b.operands(members[0]))
+	if slices.ContainsFunc(members, func(id int32) bool { return len(b.operands(id)) != length }) {
 		return 0
 	}
 	return length
@@ -82,8 +82,8 @@ func (b *builder) sums(members []int32) *node {
 	var all []Real
 	var places []int
 	for i, id := range members {
-		for _, term := range b.args[id] {
-			all, places = append(all, term), append(places, i)
+		for _, term := range b.operands(id) {
+			all, places = extend(all, term), extend(places, i)
 		}
 	}
 	for _, part := range b.split(all) {
@@ -123,11 +123,11 @@ func (b *builder) dots(members []int32) *node {
 	}
 	count := 0
 	for _, id := range members {
-		count += len(b.args[id]) / 2
+		count += len(b.operands(id)) / 2
 	}
 	left, right, places := make([]Real, 0, count), make([]Real, 0, count), make([]int, 0, count)
 	for i, id := range members {
-		args := b.args[id]
+		args := b.operands(id)
 		left, right = append(left, args[:len(args)/2]...), append(right, args[len(args)/2:]...)
 		for len(places) < len(left) {
 			places = append(places, i)
@@ -168,7 +168,7 @@ func (b *builder) split(list []Real) []*part {
 				bySource[source], parts = latest, append(parts, latest)
 			}
 		}
-		latest.list, latest.places = append(latest.list, r), append(latest.places, i)
+		latest.list, latest.places = extend(latest.list, r), extend(latest.places, i)
 	}
 	return parts
 }

@@ -9,6 +9,7 @@ package trace
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/scalar"
 )
@@ -38,6 +39,7 @@ type Tape struct {
 	args    []Real
 	sites   []site
 	siteIDs map[site]int32
+	recent  [256]int32 // sites, plus 1, by the hash of their place
 	place   uint64
 
 	inputs  map[string]int    // lengths
@@ -60,9 +62,6 @@ func New() *Tape {
 	return &Tape{siteIDs: map[site]int32{}, inputs: map[string]int{}, rounded: map[int32]float64{}, folders: map[*scalar.Function]*folder{}}
 }
 
-// Size is the number of arguments recorded so far.
-func (t *Tape) Size() int { return len(t.args) }
-
 // Place identifies where in the program the next entries come from.
 func (t *Tape) Place() uint64 { return t.place }
 
@@ -79,18 +78,27 @@ func Mix(a, b uint64) uint64 {
 }
 
 func (t *Tape) record(s site, args ...Real) Real {
-	id := int32(-1)
-	if last := len(t.entries) - 1; last >= 0 && t.sites[t.entries[last].site] == s {
-		id = t.entries[last].site
-	} else if known, ok := t.siteIDs[s]; ok {
-		id = known
-	} else {
-		id = int32(len(t.sites))
-		t.sites, t.siteIDs[s] = append(t.sites, s), id
+	recent := &t.recent[(s.place>>56+uint64(len(args)))%uint64(len(t.recent))]
+	id := *recent - 1
+	if id < 0 || t.sites[id] != s {
+		var known bool
+		if id, known = t.siteIDs[s]; !known {
+			id = int32(len(t.sites))
+			t.sites, t.siteIDs[s] = append(t.sites, s), id
+		}
+		*recent = id + 1
 	}
-	t.args = append(t.args, args...)
-	t.entries = append(t.entries, entry{id, int32(len(t.args))})
+	t.args = extend(t.args, args...)
+	t.entries = extend(t.entries, entry{id, int32(len(t.args))})
 	return entryTag | Real(len(t.entries)-1)
+}
+
+// extend is append, but it doubles. A long tape would otherwise be copied five times over.
+func extend[T any](list []T, more ...T) []T {
+	if len(list)+len(more) > cap(list) {
+		list = slices.Grow(list, len(list)+len(more))
+	}
+	return append(list, more...)
 }
 
 func (t *Tape) argsOf(id int32) []Real {
@@ -116,6 +124,9 @@ func (t *Tape) InputLength(name string) int { return t.inputs[name] }
 func (t *Tape) Known(r Real) (float64, bool) {
 	if r.IsNumber() {
 		return r.Float(), true
+	}
+	if !t.KeepExact {
+		return 0, false
 	}
 	x, ok := t.rounded[r.id()]
 	return x, ok
