@@ -3,6 +3,7 @@ package fluidlim_test
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/fluidlim/fluidlim"
 	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/sampler"
 	"github.com/fluidlim/fluidlim/stability"
 )
@@ -127,6 +129,21 @@ func TestNUTSGrowsTheTreesThatStanDoes(t *testing.T) {
 	}
 }
 
+func TestAStanProgramGetsWhatStanRuns(t *testing.T) {
+	m := must(model.Stan{Source: "parameters { real x; } model { x ~ normal(0, 50); }"}.Compile())
+	for want, s := range map[string]sampler.Settings{
+		`^nuts, max depth 10, scale [3-7]\d(\.\d)?, from a warm-up$`: {},
+		`^nuts, max depth 10, scale 2$`:                              {Scale: []float64{2}},
+		`^nuts, max depth 10, scale 1$`:                              {Name: "nuts"},
+		`^rwm, normal proposal, scale 1$`:                            {Name: "rwm"},
+	} {
+		got := must(fluidlim.Simulate(t.Context(), fluidlim.Problem{Model: m, Sampler: s}, fluidlim.Run{Steps: 1}, fluidlim.Settings{}))
+		if !regexp.MustCompile(want).MatchString(got.Sampler) {
+			t.Errorf("%+v gives %q", s, got.Sampler)
+		}
+	}
+}
+
 func TestChainsThatLeapComeHomeOrSayWhyNot(t *testing.T) {
 	for _, test := range []struct {
 		formula, from string
@@ -177,6 +194,7 @@ func TestVerdictsOnEachSampler(t *testing.T) {
 		{"steps stay bounded", "-x^4 - y^4", scaled("barker", 1), stability.Geometric, false},
 		{"contracts", "-x^2/2", hmc(0.3, 5), stability.Geometric, false},
 		{"maps x to −x", "-x^2/2", hmc(1, 3), stability.NotErgodic, false},
+		{"too long to compute exactly", "-x^2/2", hmc(1, 30000), stability.NotErgodic, false},
 		{"contracts", "-(x^2 + y^2)/2", scaled("nuts", 0.3), stability.Geometric, false},
 		{"bounded weights", "-x^2/2", scaled("independence", 2), stability.Geometric, false},
 		{"unbounded weights", "-x^2/2", scaled("independence", 0.5), stability.Subgeometric, false},

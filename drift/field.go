@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,6 +41,14 @@ type Field struct {
 	limiting    *meter
 	limitDesign *noise.Design
 	logGain     float64
+}
+
+// Stride is the typical length of a step on a flat target, in the widest coordinate.
+func (f *Field) Stride() float64 {
+	if s := f.Chain.Sampler; s.Traits().Hamiltonian() {
+		return slices.Max(s.Diffusion().Sizes())
+	}
+	return slices.Max(f.Chain.Sampler.Scale().Sizes())
 }
 
 // Unfollowable says why the chain's fluid limits cannot be given, or is empty.

@@ -28,7 +28,10 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 		f.Beta, f.Obstacle = math.NaN(), fmt.Sprintf("%v before radius %g, so the tails cannot be read", chain.ErrOutOfRange, radii[2])
 		return f, nil
 	}
-	if f.Decays, err = f.DecaysAlong(ctx, directions); err != nil {
+	if f.Decays, err = f.DecaysAlong(ctx, directions); errors.Is(err, chain.ErrOutOfRange) { // a trajectory leads out of range
+		f.Beta, f.Obstacle = math.NaN(), fmt.Sprintf("the tails cannot be read: %v", err)
+		return f, nil
+	} else if err != nil {
 		return nil, err
 	}
 	// Past the usual top, the energy of a trajectory would overflow.
@@ -154,49 +157,4 @@ func (f *Field) findBeta() {
 		step := f.Stride()
 		f.Resolution = max(1e-13, min(10*math.Pow(f.Radius/step, min(f.Beta, 0.9)-1), 1e-5))
 	}
-}
-
-// Stride is the typical length of a step on a flat target, in the widest coordinate.
-func (f *Field) Stride() float64 {
-	if s := f.Chain.Sampler; s.Traits().Hamiltonian() {
-		return slices.Max(s.Diffusion().Sizes())
-	}
-	return slices.Max(f.Chain.Sampler.Scale().Sizes())
-}
-
-// findLimitingChain removes the bias of a slope that changes too slowly to reach
-// its limit on any ladder. On a slope that flattens, the drift ends up
-// proportional to the square of the step; on one that steepens, to the step.
-// So a much smaller, or much larger, step shows the limit at once. On a slope that
-// flattens, every gradient sampler amounts to Langevin steps, which are cheaper and smoother.
-func (f *Field) findLimitingChain(ctx context.Context) {
-	const extreme = 1e9
-	f.limiting, f.limitDesign, f.logGain = f.actual, f.design, f.Beta*math.Log(f.Radius)
-	if math.IsNaN(f.Beta) {
-		return
-	}
-	step, gentlest, steepest, steepens := f.Chain.Sampler, math.Inf(1), 0.0, true
-	for _, d := range f.Decays {
-		gentlest, steepest, steepens = min(gentlest, d.steepness), max(steepest, d.steepness), steepens && d.Steepens
-	}
-	factor, power := 1.0, 0.0
-	langevin := f.Beta > 0 && step.Traits().Gradient
-	if langevin {
-		step = sampler.Langevin(step.Diffusion())
-		f.limitDesign, f.Threshold = fieldDesign(step)
-	}
-	if step.Traits().MaxDepth > 0 {
-		f.Noise = "on a slope that stays steep the drift of nuts comes from rare deep trees, so it can be sampled at a point but not followed as a flow"
-	}
-	switch {
-	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
-		factor, power = 1/extreme/steepest, 2
-	case f.Beta == 0 && step.Traits().Symmetric && steepens && gentlest < extreme && f.Radius >= UsualTop:
-		factor, power = extreme/gentlest, 1
-		f.BetaError = 0
-	case !langevin:
-		return
-	}
-	f.limiting = newMeter(ctx, f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
-	f.logGain -= power * math.Log(factor)
 }
