@@ -12,7 +12,13 @@ type factored struct{ coefficient, exponent *Node }
 // exponential: log(a·eᵘ + b·eᵛ) becomes logaddexp(log a + u, log b + v). A density
 // typed as a product then has a finite logarithm at any radius.
 func ToLogSpace(n *Node) *Node {
-	factor := memoize(factorize)
+	tangles := memoize(signedSums)
+	factor := memoize(func(self func(*Node) factored, n *Node) factored {
+		if (n.Op == Add || n.Op == Scatter) && tangles(n).depth > maxSignedSums {
+			return factored{n, n.Number(0)}
+		}
+		return factorize(self, n)
+	})
 	return memoize(func(self func(*Node) *Node, n *Node) *Node {
 		n = n.rebuild(self)
 		if n.Op == Div && n.Args[0].Op == Const { // c/(1 + eᵘ), whose complement is then known
@@ -44,6 +50,34 @@ func ToLogSpace(n *Node) *Node {
 		}
 		return factor(argument).log().Repeat(n.Len)
 	})(n)
+}
+
+// maxSignedSums bounds the nesting of differences of exponentials that are factored. Each
+// triples the work, and a long chain of them, such as a Cholesky factor, is left to wider arithmetic.
+const maxSignedSums = 4
+
+type tangle struct {
+	exponential bool
+	depth       int
+}
+
+// signedSums counts the nested sums within n, up to any logarithm, in which exponentials can cancel.
+func signedSums(self func(*Node) tangle, n *Node) (t tangle) {
+	switch n.Op {
+	case Exp, Expm1, Logistic:
+		return tangle{exponential: true}
+	case Log, Log1p, LogAddExp, Sin, Cos, Atan, Call:
+		return t
+	}
+	for i, arg := range n.Args {
+		if inner := self(arg); n.Op != Select || i > 0 {
+			t = tangle{t.exponential || inner.exponential, max(t.depth, inner.depth)}
+		}
+	}
+	if t.exponential && (n.Op == Add || n.Op == Scatter) && n.signs.canCancel() {
+		t.depth++
+	}
+	return t
 }
 
 // affine returns shift + scale·n, with the constants taken into n's branches, and

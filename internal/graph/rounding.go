@@ -14,14 +14,18 @@ func RoundingError(output *Node, underflow bool) *Node {
 }
 
 // BranchDoubt is NaN where rounding, overflow or underflow may have changed the
-// sign of a condition within n, and 0 elsewhere. The conditions are read through evaluate.
+// sign of a condition within n, and 0 elsewhere. A tie is harmless between small
+// branches that agree to their rounding. Nodes are read through evaluate.
 func BranchDoubt(n *Node, evaluate func(*Node) *Node) *Node {
 	doubt, errorOf := n.Number(0), roundingErrors(true)
 	for _, m := range Order(n) {
 		if m.Op == Select && m.Args[0].variable {
 			condition := evaluate(m.Args[0])
 			slack := errorOf(condition)
-			unsure := condition.Abs().Times(1/Epsilon).Sub(slack).Select(n.Number(0), n.Number(math.NaN()))
+			then, otherwise := evaluate(m.Args[1]), evaluate(m.Args[2])
+			blur := errorOf(then).Add(errorOf(otherwise)).Times(4 * Epsilon).Plus(0x1p-1000)
+			matters := blur.Smaller(n.Number(1e-9).Sub(blur)).Sub(then.Sub(otherwise).Abs()).Select(n.Number(0), n.Number(math.NaN()))
+			unsure := condition.Abs().Times(1/Epsilon).Sub(slack).Select(n.Number(0), matters)
 			doubt = doubt.Add(slack.Select(unsure, slack).Sum())
 		}
 	}
