@@ -29,10 +29,12 @@ func Apply(op Op, args ...*Node) *Node {
 	return result.Repeat(length)
 }
 
-// precedes orders the arguments of a commutative operation, literal first.
+// precedes orders the arguments of a commutative operation, a literal first and then data.
 func precedes(a, b *Node) bool {
-	if (a.Op == Const) != (b.Op == Const) {
-		return a.Op == Const
+	for _, first := range []Op{Const, Data} {
+		if (a.Op == first) != (b.Op == first) {
+			return a.Op == first
+		}
 	}
 	return a.hash < b.hash
 }
