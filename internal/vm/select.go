@@ -71,8 +71,12 @@ func (count uses) choose(n *graph.Node) (kernel.Op, []*graph.Node) {
 
 // chooseTerm returns the kernel that takes a term of that length into the scatter n, whose total it reads last.
 func (count uses) chooseTerm(n, term *graph.Node, length int) (kernel.Op, []*graph.Node) {
-	if n.Op == graph.Scatter && count.absorbs(term, graph.Mul, length) {
+	switch {
+	case n.Op != graph.Scatter:
+	case count.absorbs(term, graph.Mul, length):
 		return withSquares(kernel.MulAdd, term.Args)
+	case count.absorbs(term, graph.Neg, length) && count[term] <= 1 && count.absorbs(term.Args[0], graph.Mul, length):
+		return kernel.NegMulAdd, term.Args[0].Args
 	}
 	return kernelOf(n), []*graph.Node{term}
 }

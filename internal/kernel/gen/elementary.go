@@ -37,7 +37,7 @@ const (
 
 var (
 	// (eʳ − 1 − r)/r² for |r| ≤ log(2)/2.
-	expTail = economize(func(n int) *big.Rat { return overFactorial(1, n+2) }, -0.3466, 0.3466, 10)
+	expTail = economize(func(n int) *big.Rat { return overFactorial(1, n+2) }, -0.3466, 0.3466, 9)
 	// (2·atanh(s) − 2s)/s³ in powers of s², for |s| ≤ 1/5.
 	atanhTail = economize(func(n int) *big.Rat { return big.NewRat(2, int64(2*n+3)) }, 0, 0.04, 7)
 )
