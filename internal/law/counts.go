@@ -35,21 +35,33 @@ var counts = []*Law{
 	}, Argument{"eta", Real}, precision),
 	{
 		Name: "beta_neg_binomial", Outcome: Count, Parameters: []Argument{{"r", Positive}, shape, {"beta", Positive}},
-		LogDensity: func(y *node, p []*node) *node {
-			a, small, large := p[1], p[0].Smaller(p[2]), p[0].Larger(p[2]) // the law is symmetric in r and β
-			return total(scalar.LogRising(p[0], y), scalar.LogRising(p[2], y), scalar.LogRising(a.Add(p[0]).Add(p[2]), y).Neg(),
-				scalar.LogRising(a, small), scalar.LogRising(a.Add(large), small).Neg(), logFactorial(y).Neg())
-		},
+		LogDensity:     logBetaNegativeBinomial,
+		QuantileOnData: bySummation(3, logBetaNegativeBinomial, func([]float64) (low, high float64) { return 0, largestCount }),
 	},
 	{
 		Name: "yule_simon", Outcome: PositiveCount, Parameters: []Argument{shape},
-		LogDensity: func(y *node, p []*node) *node { return total(p[0].Log(), scalar.LogBeta(y, p[0].Plus(1))) },
-		tails: func(y *node, p []*node) tails { // P(Y > y) = Γ(1 + y)·Γ(1 + α)/Γ(1 + y + α)
-			small, large := y.Smaller(p[0]), y.Larger(p[0])
-			upper := scalar.LogRising(y.Number(1), small).Sub(scalar.LogRising(large.Plus(1), small))
-			return tails{Lower: scalar.Log1mExp(upper), Upper: upper}.Above(y)
-		},
+		LogDensity:     func(y *node, p []*node) *node { return total(p[0].Log(), scalar.LogBeta(y, p[0].Plus(1))) },
+		tails:          yuleSimonTails,
+		QuantileOnData: func(u float64, p []float64) float64 { return yuleSimonInverse.count(u, largestCount, p[0]) },
 	},
+}
+
+// largestCount stands for the end of a heavy tail.
+const largestCount = 1e300
+
+var yuleSimonInverse = inverseOf(1, func(y *node, p []*node) tails { return yuleSimonTails(y, p).Above(y) })
+
+func logBetaNegativeBinomial(y *node, p []*node) *node {
+	a, small, large := p[1], p[0].Smaller(p[2]), p[0].Larger(p[2]) // the law is symmetric in r and β
+	return total(scalar.LogMultichoose(p[0], y), scalar.LogMultichoose(p[2], y), scalar.LogMultichoose(a.Add(p[0]).Add(p[2]), y).Neg(),
+		scalar.LogRising(a, small), scalar.LogRising(a.Add(large), small).Neg())
+}
+
+// yuleSimonTails has P(Y > y) = Γ(1 + y)·Γ(1 + α)/Γ(1 + y + α).
+func yuleSimonTails(y *node, p []*node) tails {
+	small, large := y.Smaller(p[0]), y.Larger(p[0])
+	upper := scalar.LogRising(y.Number(1), small).Sub(scalar.LogRising(large.Plus(1), small))
+	return tails{Lower: scalar.Log1mExp(upper), Upper: upper}
 }
 
 func logFactorial(y *node) *node { return scalar.LogGammaOfPositive(y.Plus(1)) }
@@ -63,7 +75,7 @@ func timesLog(y, x *node) *node {
 }
 
 func poissonTails(y, mean *node) tails {
-	return scalar.LogGammaTails(y.Plus(1), mean).Swapped().Above(y.Plus(1))
+	return scalar.LogGammaTails(y.Plus(1), mean).Swapped()
 }
 
 // negativeBinomial counts the events before a number, size, of others. Their log odds follow from the parameters.
@@ -73,11 +85,11 @@ func negativeBinomial(name string, sizeAndLogOdds func(p []*node) (size, logOdds
 		Name: name, Outcome: Count, Parameters: parameters,
 		LogDensity: func(y *node, p []*node) *node {
 			size, x := sizeAndLogOdds(p)
-			return total(scalar.LogRising(size, y), logFactorial(y).Neg(), size.Mul(x.Softplus()).Neg(), y.Mul(scalar.LogLogistic(x)))
+			return total(scalar.LogMultichoose(size, y), size.Mul(x.Softplus()).Neg(), y.Mul(scalar.LogLogistic(x)))
 		},
 		tails: func(y *node, p []*node) tails {
 			size, x := sizeAndLogOdds(p)
-			return scalar.LogBetaTails(size, y.Plus(1), y.Number(1), x.Exp()).Above(y.Plus(1))
+			return scalar.LogBetaTails(size, y.Plus(1), y.Number(1), x.Exp())
 		},
 		QuantileOnData: func(u float64, p []float64) float64 {
 			size, x := numbers(p)

@@ -53,7 +53,7 @@ func inverseGamma(name string, shapeAndRate func(p []*node) (a, b *node), parame
 		},
 		tails: func(y *node, p []*node) tails {
 			a, b := shapeAndRate(p)
-			return scalar.LogGammaTails(a, b.Div(y)).Swapped().Above(y)
+			return scalar.LogGammaTails(a, b.Div(y)).Swapped()
 		},
 		QuantileOnData: func(u float64, p []float64) float64 {
 			a, b := numbers(p)

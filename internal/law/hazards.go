@@ -9,7 +9,7 @@ var hazards = []*Law{
 	{
 		Name: "exponential", Outcome: NonNegative, Parameters: []Argument{rate},
 		LogDensity: func(y *node, p []*node) *node { return total(p[0].Log(), p[0].Mul(y).Neg()) },
-		tails:      func(y *node, p []*node) tails { return fromHazard(p[0].Mul(y)).Above(y) },
+		tails:      func(y *node, p []*node) tails { return fromHazard(p[0].Mul(y)) },
 		Quantile:   func(u *node, p []*node) *node { return hazardOf(u).Div(p[0]) },
 	},
 	{
@@ -18,7 +18,7 @@ var hazards = []*Law{
 			hazard := scalar.Where(y, logPower(y, p[1], p[0]).Exp(), y.Number(0))
 			return total(p[0].Log(), p[0].Mul(p[1].Log()).Neg(), scalar.MultiplyLog(p[0].Plus(-1), y), hazard.Neg())
 		},
-		tails:    func(y *node, p []*node) tails { return fromLogHazard(logPower(y, p[1], p[0])).Above(y) },
+		tails:    func(y *node, p []*node) tails { return fromLogHazard(logPower(y, p[1], p[0])) },
 		Quantile: func(u *node, p []*node) *node { return hazardOf(u).Log().Div(p[0]).Exp().Mul(p[1]) },
 	},
 	{
@@ -27,7 +27,7 @@ var hazards = []*Law{
 			w := logPower(y, p[1], p[0]).Neg()
 			return total(p[0].Log(), y.Log().Neg(), w, w.Exp().Neg())
 		},
-		tails:    func(y *node, p []*node) tails { return fromLogHazard(logPower(y, p[1], p[0]).Neg()).Swapped().Above(y) },
+		tails:    func(y *node, p []*node) tails { return fromLogHazard(logPower(y, p[1], p[0]).Neg()).Swapped() },
 		Quantile: func(u *node, p []*node) *node { return u.Log().Neg().Log().Div(p[0]).Neg().Exp().Mul(p[1]) },
 	},
 	{
@@ -35,7 +35,7 @@ var hazards = []*Law{
 		LogDensity: func(y *node, p []*node) *node {
 			return total(y.Log(), p[0].Log().Times(-2), over(y, p[0]).Square().Times(-0.5))
 		},
-		tails:    func(y *node, p []*node) tails { return fromHazard(over(y, p[0]).Square().Times(0.5)).Above(y) },
+		tails:    func(y *node, p []*node) tails { return fromHazard(over(y, p[0]).Square().Times(0.5)) },
 		Quantile: func(u *node, p []*node) *node { return hazardOf(u).Times(2).Sqrt().Mul(p[0]) },
 	},
 	{
@@ -44,7 +44,7 @@ var hazards = []*Law{
 			z := over(y.Log().Sub(p[0]), p[1])
 			return within(y, total(append(terms(scalar.LogNormalDensity(z)), p[1].Log().Neg(), y.Log().Neg())...))
 		},
-		tails:      func(y *node, p []*node) tails { return scalar.LogNormalTails(over(y.Log().Sub(p[0]), p[1])).Above(y) },
+		tails:      func(y *node, p []*node) tails { return scalar.LogNormalTails(over(y.Log().Sub(p[0]), p[1])) },
 		FromNormal: func(z *node, p []*node) *node { return z.Mul(p[1]).Add(p[0]).Exp() },
 	},
 	{
@@ -52,7 +52,7 @@ var hazards = []*Law{
 		LogDensity: func(y *node, p []*node) *node {
 			return total(p[1].Log(), y.Log().Neg(), logLogisticDensity(logPower(y, p[0], p[1])))
 		},
-		tails:    func(y *node, p []*node) tails { return logisticTails(logPower(y, p[0], p[1])).Above(y) },
+		tails:    func(y *node, p []*node) tails { return logisticTails(logPower(y, p[0], p[1])) },
 		Quantile: func(u *node, p []*node) *node { return scalar.Logit(u).Div(p[1]).Exp().Mul(p[0]) },
 	},
 	{

@@ -76,10 +76,10 @@ type Law struct {
 	FromNormal     func(z *graph.Node, p []*graph.Node) *graph.Node
 	QuantileOnData func(u float64, p []float64) float64
 
-	tails func(y *node, p []*node) tails
+	tails func(y *node, p []*node) tails // for a y with mass possible on both sides, as far as Outcome shows
 }
 
-var all = complete(slices.Concat(unbounded, skewed, gammas, hazards, bounded, trials, counts))
+var all = complete(slices.Concat(unbounded, skewed, gammas, hazards, bounded, circular, trials, counts))
 
 // All lists the laws.
 func All() []*Law { return slices.Clone(all) }
@@ -98,8 +98,8 @@ func complete(laws []*Law) []*Law {
 	for _, l := range laws {
 		l.Discrete = l.Outcome.IsWhole()
 		if l.tails != nil {
-			l.LogCDF = func(y *node, p []*node) *node { return l.tails(y, p).Lower }
-			l.LogCCDF = func(y *node, p []*node) *node { return l.tails(y, p).Upper }
+			l.LogCDF = func(y *node, p []*node) *node { return l.tailsAnywhere(y, p).Lower }
+			l.LogCCDF = func(y *node, p []*node) *node { return l.tailsAnywhere(y, p).Upper }
 		}
 		for _, f := range []*form{&l.LogDensity, &l.LogCDF, &l.LogCCDF, &l.Quantile, &l.FromNormal} {
 			if build := *f; build != nil { // a simplification may have dropped the only array
@@ -108,6 +108,23 @@ func complete(laws []*Law) []*Law {
 		}
 	}
 	return laws
+}
+
+// tailsAnywhere answers for a y at or past an end of the domain. The law sees an
+// ordinary outcome in its place, since a NaN casts doubt even in an untaken branch.
+func (l *Law) tailsAnywhere(y *node, p []*node) tails {
+	low, high, _ := l.Outcome.Bounds()
+	ordinary, below, above := y.Number(0.5), y, scalar.BelowInfinity(y)
+	switch {
+	case math.IsInf(low, 0):
+		below = scalar.BelowInfinity(y.Neg())
+	case l.Discrete:
+		ordinary, below = y.Number(low), y.Plus(1-low)
+	}
+	if high == 1 {
+		above = scalar.Complement(y)
+	}
+	return l.tails(scalar.Where(below, scalar.Where(above, y, ordinary), ordinary), p).Below(above).Above(below)
 }
 
 // total adds the terms in the order that leaves least to do for each row at each
@@ -151,7 +168,7 @@ func unless(condition, logDensity *node) *node {
 	if condition.IsConstant() {
 		return within(condition.Select(condition.Number(0), condition.Number(1)), logDensity)
 	}
-	return condition.Select(condition.Number(math.Inf(-1)), logDensity)
+	return condition.Select(condition.Number(math.Inf(-1)), condition.IfDefined(logDensity, condition))
 }
 
 func logTwo(like *node) *node { return like.Number(2).Log() }

@@ -23,68 +23,6 @@ func onNumbers(arity int, f func(p []*node) (a, b *node)) func(p []float64) (a, 
 	}
 }
 
-// An inverse finds quantiles by searching the tails of a law.
-type inverse struct{ routine *scalar.Routine }
-
-func inverseOf(arity int, f func(y *node, p []*node) tails) inverse {
-	return inverse{scalar.NewRoutine(arity+1, func(x []*node) []*node {
-		t := f(x[arity], x[:arity])
-		return []*node{t.Lower.Sub(t.Upper)}
-	})}
-}
-
-// search returns the first of the increasing values at(0), …, at(last) where the cdf reaches u.
-func (v inverse) search(u float64, p []float64, last uint64, at func(uint64) float64) float64 {
-	goal, first := math.Log(u)-math.Log1p(-u), uint64(0)
-	v.routine.With(p, func(batch *scalar.Batch) {
-		points := batch.Arguments[len(p)]
-		for first < last {
-			start, stride := first, (last-first)/uint64(len(points)+1)+1
-			place := func(i int) uint64 { return start + min(uint64(i+1)*stride-1, last-start) }
-			for i := range points {
-				points[i] = at(place(i))
-			}
-			batch.Run()
-			for i, logit := range batch.Results[0] {
-				if logit >= goal || place(i) == last {
-					last = place(i)
-					break
-				}
-				first = place(i) + 1
-			}
-		}
-	})
-	return at(first)
-}
-
-// count returns a quantile among the whole numbers up to limit.
-func (v inverse) count(u, limit float64, p ...float64) float64 {
-	const exact = 1 << 53
-	if limit > exact { // every float64 from there on is whole
-		if y := v.real(u, exact, limit, p...); y > exact {
-			return y
-		}
-	}
-	return v.search(u, p, uint64(min(limit, exact)), func(i uint64) float64 { return float64(i) })
-}
-
-// real returns a quantile among the float64s from low to high.
-func (v inverse) real(u, low, high float64, p ...float64) float64 {
-	const sign = 1 << 63
-	rank := func(x float64) uint64 {
-		if x < 0 {
-			return sign - math.Float64bits(-x)
-		}
-		return sign + math.Float64bits(x)
-	}
-	return v.search(u, p, rank(high)-rank(low), func(i uint64) float64 {
-		if i += rank(low); i < sign {
-			return -math.Float64frombits(sign - i)
-		}
-		return math.Float64frombits(i - sign)
-	})
-}
-
 var (
 	gammaInverse = inverseOf(1, func(y *node, p []*node) tails { return scalar.LogGammaTails(p[0], y) })
 	betaInverse  = inverseOf(2, func(y *node, p []*node) tails { return scalar.LogBetaTails(p[0], p[1], y, scalar.Complement(y)) })
@@ -102,17 +40,31 @@ func isModest(a, b float64) bool { return min(a, b) >= 0.25 && max(a, b) <= 1000
 
 // gammaQuantile takes the probabilities below and above, of which the smaller has more digits.
 func gammaQuantile(a, below, above float64) float64 {
-	return gammaInverse.real(below, 0, math.MaxFloat64, a)
+	switch {
+	case !isModest(a, a) || min(below, above) < 1e-9:
+		return gammaInverse.search(math.Log(below)-math.Log(above), []float64{a}, math.Float64bits(2*a+2000), math.Float64frombits)
+	case below < above:
+		return mathext.GammaIncRegInv(a, below)
+	}
+	return mathext.GammaIncRegCompInv(a, above)
 }
 
 func betaQuantile(a, b, u float64) float64 {
-	if isModest(a, b) {
+	if isModest(a, b) && min(u, 1-u) > 1e-9 {
 		return mathext.InvRegIncBeta(a, b, u)
 	}
 	return betaInverse.real(u, 0, 1, a, b)
 }
 
 func studentQuantile(u float64, p []float64) float64 {
+	if tail := 2 * min(u, 1-u); isModest(p[0]/2, 0.5) && tail > 1e-9 {
+		if tail > 0.5 {
+			y := mathext.InvRegIncBeta(0.5, p[0]/2, 1-tail)
+			return math.Copysign(math.Sqrt(p[0]*y/(1-y)), u-0.5)
+		}
+		x := mathext.InvRegIncBeta(p[0]/2, 0.5, tail)
+		return math.Copysign(math.Sqrt(p[0]*(1-x)/x), u-0.5)
+	}
 	return studentInverse.real(u, -1e150, 1e150, p[0])
 }
 

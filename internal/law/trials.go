@@ -17,13 +17,13 @@ var trials = []*Law{
 	{
 		Name: "bernoulli", Outcome: Binary, Parameters: []Argument{chance},
 		LogDensity: func(y *node, p []*node) *node { return logSequence(y, scalar.Complement(y), p[0]) },
-		tails:      func(y *node, p []*node) tails { return bernoulliTails(y, p[0]) },
+		tails:      func(_ *node, p []*node) tails { return bernoulliTails(p[0]) },
 		Quantile:   func(u *node, p []*node) *node { return bernoulliQuantile(u, p[0]) },
 	},
 	{
 		Name: "bernoulli_logit", Outcome: Binary, Parameters: []Argument{logOdds},
 		LogDensity: func(y *node, p []*node) *node { return y.Times(-2).Plus(1).Mul(p[0]).Softplus().Neg() },
-		tails:      func(y *node, p []*node) tails { return bernoulliTails(y, p[0].Logistic()) },
+		tails:      func(_ *node, p []*node) tails { return bernoulliTails(p[0].Logistic()) },
 		Quantile:   func(u *node, p []*node) *node { return bernoulliQuantile(u, p[0].Logistic()) },
 	},
 	{
@@ -42,18 +42,15 @@ var trials = []*Law{
 	},
 	{
 		Name: "beta_binomial", Outcome: Integer, Parameters: []Argument{trialCount, shape, {"beta", Positive}},
-		LogDensity: func(y *node, p []*node) *node {
-			n, a, b := p[0], p[1], p[2]
-			orders := total(scalar.LogRising(a, y.Abs()), scalar.LogRising(b, n.Sub(y).Abs()), scalar.LogRising(a.Add(b), n).Neg())
-			return unless(y.Neg(), ofTrials(y, n, orders))
-		},
+		LogDensity:     logBetaBinomial,
+		QuantileOnData: bySummation(3, logBetaBinomial, func(p []float64) (low, high float64) { return 0, p[0] }),
 	},
 	{
 		Name: "hypergeometric", Outcome: Count, Parameters: []Argument{trialCount, {"a", Count}, {"b", Count}},
-		LogDensity: func(y *node, p []*node) *node {
-			n, a, b := p[0], p[1], p[2]
-			return unless(y.Sub(n), ofTrials(y, a, ofTrials(n.Sub(y), b, scalar.LogChoose(a.Add(b), n).Neg())))
-		},
+		LogDensity: logHypergeometric,
+		QuantileOnData: bySummation(3, logHypergeometric, func(p []float64) (low, high float64) {
+			return max(0, p[0]-p[2]), min(p[0], p[1])
+		}),
 	},
 	{
 		Name: "discrete_range", Outcome: Integer, Parameters: []Argument{{"l", Integer}, {"u", Integer}},
@@ -63,6 +60,17 @@ var trials = []*Law{
 		tails:          func(y *node, p []*node) tails { return inProportion(y.Sub(p[0]).Plus(1), p[1].Sub(y)) },
 		QuantileOnData: func(u float64, p []float64) float64 { return p[0] + math.Ceil(u*(p[1]-p[0]+1)) - 1 },
 	},
+}
+
+func logBetaBinomial(y *node, p []*node) *node {
+	n, a, b := p[0], p[1], p[2]
+	ways := total(scalar.LogMultichoose(a, y), scalar.LogMultichoose(b, n.Sub(y)), scalar.LogMultichoose(a.Add(b), n).Neg())
+	return unless(y.Neg(), unless(y.Sub(n), ways))
+}
+
+func logHypergeometric(y *node, p []*node) *node {
+	n, a, b := p[0], p[1], p[2]
+	return unless(y.Sub(n), ofTrials(y, a, ofTrials(n.Sub(y), b, scalar.LogChoose(a.Add(b), n).Neg())))
 }
 
 // logSequence is the log probability of one sequence of successes and failures.
@@ -75,8 +83,8 @@ func ofTrials(y, n, logEach *node) *node {
 	return unless(y.Sub(n), scalar.LogChoose(n, y).Add(logEach))
 }
 
-func bernoulliTails(y, chance *node) tails {
-	return tails{Lower: scalar.Log1m(chance), Upper: chance.Log()}.Above(y.Plus(1)).Below(scalar.Complement(y))
+func bernoulliTails(chance *node) tails {
+	return tails{Lower: scalar.Log1m(chance), Upper: chance.Log()}
 }
 
 func bernoulliQuantile(u, chance *node) *node {
@@ -84,5 +92,6 @@ func bernoulliQuantile(u, chance *node) *node {
 }
 
 func binomialTails(y, n, chance *node) tails {
-	return scalar.LogBetaTails(y.Plus(1), n.Sub(y), chance, scalar.Complement(chance)).Swapped().Above(y.Plus(1)).Below(n.Sub(y))
+	rest := n.Sub(y)
+	return scalar.LogBetaTails(y.Plus(1), scalar.Where(rest, rest, y.Number(1)), chance, scalar.Complement(chance)).Swapped().Below(rest)
 }

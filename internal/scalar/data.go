@@ -66,21 +66,24 @@ func plainNumbers(nodes ...*node) (values [][]float64, ok bool) {
 	return values, true
 }
 
-// onDistinct returns f(x), computed once for each value if x is data that repeats itself, as counts do.
-func onDistinct(x *node, f func(x *node) *node) *node {
-	values, ok := plainNumbers(x)
-	if !ok || IsScalar(x) {
-		return f(x)
+// onDistinct returns f(x, k). If x is a scalar and k is data that repeats itself, as counts do, it computes each value once.
+func onDistinct(x, k *node, f func(x, k *node) *node) *node {
+	if !IsScalar(x) || IsScalar(k) {
+		return f(x, k)
+	}
+	values, ok := plainNumbers(k)
+	if !ok {
+		return f(x, k)
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(values[0])))
-	if 2*len(distinct) > x.Len {
-		return f(x)
+	if 2*len(distinct) > k.Len {
+		return f(x, k)
 	}
-	index := make([]int, x.Len)
+	index := make([]int, k.Len)
 	for i, value := range values[0] {
 		index[i], _ = slices.BinarySearch(distinct, value)
 	}
-	return f(literal(x.Graph(), distinct)).Gather(index)
+	return f(x.At(0), literal(x.Graph(), distinct)).Gather(index)
 }
 
 // isNonNegative reports whether the form or the data of n show that n ≥ 0.
@@ -105,4 +108,12 @@ func Where(condition, then, otherwise *node) *node {
 		return then.Repeat(Length(condition, then, otherwise))
 	}
 	return condition.Select(then, otherwise)
+}
+
+// BelowInfinity is 0 where x is the constant +∞, and 1 elsewhere.
+func BelowInfinity(x *node) *node {
+	if !x.IsConstant() || !slices.ContainsFunc(graph.Order(x), func(n *node) bool { return n.Op == graph.Const && n.Rat == nil }) {
+		return x.Number(1)
+	}
+	return literal(x.Graph(), Values(x.Neg().Plus(math.Inf(1)).Select(x.Number(1), x.Number(0))))
 }

@@ -34,6 +34,7 @@ var arithmetic = []*Function{
 	binary("hypot", func(x, y *node) *node { return x.Square().Add(y.Square()).Sqrt() }).onNumbers(math.Hypot),
 	binary("fmax", Max).onNumbers(passingNaN(math.Max)), binary("fmin", Min).onNumbers(passingNaN(math.Min)),
 	binary("fdim", func(x, y *node) *node { return x.Sub(y).Larger(x.Number(0)) }).onNumbers(math.Dim),
+	binary("ldexp", func(x, n *node) *node { return x.Mul(x.Number(2).Pow(n)) }).onNumbers(func(x, n float64) float64 { return math.Ldexp(x, int(n)) }),
 	ternary("fma", func(x, y, z *node) *node { return x.Mul(y).Add(z) }),
 }
 
@@ -98,12 +99,7 @@ func indicator(condition bool) float64 {
 }
 
 // asInt is NaN for a whole number that Stan's int cannot hold.
-func asInt(x float64) float64 {
-	if x < math.MinInt32 || x > math.MaxInt32 {
-		return math.NaN()
-	}
-	return x
-}
+func asInt(x float64) float64 { return nanUnless(math.MinInt32 <= x && x <= math.MaxInt32, x) }
 
 // Magnitude is |x| with slope −1 at 0, which suits a Select on x around it.
 func Magnitude(x *node) *node { return x.Select(x, x.Neg()) }

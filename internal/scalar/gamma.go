@@ -1,20 +1,13 @@
 package scalar
 
-import (
-	"math"
-	"math/big"
-)
+import "math"
 
 var gammas = []*Function{
 	unary("lgamma", LogGamma).onNumber(logGammaOfNumber),
 	unary("tgamma", gamma).onNumber(math.Gamma),
 	binary("lbeta", func(a, b *node) *node { return nanIfNegative(LogBeta(a, b), a, b) }),
-	binary("lchoose", func(n, k *node) *node { return nanIfNegative(LogChoose(n, k), n.Plus(1), k.Plus(1), n.Sub(k).Plus(1)) }),
-	dataOnly("choose").whole().onNumbers(choose),
-	binary("log_rising_factorial", func(x, k *node) *node { return nanIfNegative(logGammaChange(x, k), x, x.Add(k)) }),
-	binary("log_falling_factorial", func(x, k *node) *node {
-		return nanIfNegative(logGammaChange(x.Plus(1), k.Neg()).Neg(), x, x.Sub(k).Plus(1))
-	}),
+	binary("beta", func(a, b *node) *node { return nanIfNegative(LogBeta(a, b), a, b).Exp() }),
+	unary("digamma", digamma), unary("trigamma", trigamma),
 }
 
 // nanIfNegative is value, or NaN where one of the others is negative.
@@ -79,35 +72,20 @@ func LogGamma(x *node) *node {
 		}
 		return literal(x.Graph(), results).Repeat(x.Len)
 	}
-	if isNonNegative(x) {
-		return shiftedStirling(x)
-	}
-	logValue, product := reflected(x)
-	return x.Select(logValue, product.Abs().Log().Sub(logValue))
-}
-
-// reflected returns log Γ of x or 1 − x, whichever is positive, and Γ(x)·Γ(1 − x).
-func reflected(x *node) (logValue, product *node) {
-	pi := x.Graph().Pi()
-	return LogGammaOfPositive(x.Select(x, oneMinus(x))), pi.Div(Sin(pi.Mul(x)))
+	return reflect(x, shiftedStirling, func(mirrored, angle *node) *node {
+		return x.Graph().Pi().Div(Sin(angle)).Abs().Log().Sub(mirrored)
+	})
 }
 
 func gamma(x *node) *node {
-	if isNonNegative(x) {
-		return LogGamma(x).Exp()
-	}
-	logValue, product := reflected(x)
-	return x.Select(logValue.Exp(), product.Mul(logValue.Neg().Exp()))
+	return reflect(x, func(x *node) *node { return LogGammaOfPositive(x).Exp() }, func(mirrored, angle *node) *node {
+		return x.Graph().Pi().Div(Sin(angle)).Div(mirrored)
+	})
 }
 
 // LogRising returns log Γ(x + k) − log Γ(x), for x > 0 and k ≥ 0. It keeps its
 // digits however small k is beside x.
-func LogRising(x, k *node) *node {
-	if IsScalar(x) {
-		return onDistinct(k, func(k *node) *node { return logRising(x.At(0), k) }).Repeat(Length(x, k))
-	}
-	return logRising(x, k)
-}
+func LogRising(x, k *node) *node { return onDistinct(x, k, logRising) }
 
 var logRising = folding(func(x, k *node) *node {
 	z := x.Plus(shift)
@@ -123,16 +101,6 @@ var logRising = folding(func(x, k *node) *node {
 	return x.Plus(0.5).Mul(Log1pRatio(k, z)).Add(k.Mul(end.Log().Plus(-1))).Sub(Log1pRatio(k, x)).Sub(fall)
 })
 
-// logGammaChange is [LogRising] for k of either sign.
-func logGammaChange(x, k *node) *node {
-	if isNonNegative(k) && isNonZero(k) {
-		return LogRising(x, k)
-	}
-	// Far from k = 0 the plain difference is as good, and has the slope that Log1pRatio lacks at 0.
-	size := LogRising(k.Select(x, x.Add(k)), Magnitude(k))
-	return k.Select(size, size.Neg())
-}
-
 // LogBeta returns log B(a, b) for a, b ≥ 0, accurately also where one is huge.
 func LogBeta(a, b *node) *node { return logBeta(a, b) }
 
@@ -144,23 +112,3 @@ var logBeta = folding(func(a, b *node) *node {
 	whole := sum.Plus(shift).Log().Times(0.5).Add(sum.Log()).Sub(remainder(sum))
 	return part(a, b).Add(part(b, a)).Add(whole).Add(HalfLogTwoPi(a).Plus(-shift))
 })
-
-// LogChoose returns the logarithm of the binomial coefficient, for −1 ≤ k ≤ n + 1.
-func LogChoose(n, k *node) *node { return logChoose(n, k) }
-
-var logChoose = folding(func(n, k *node) *node {
-	rest := n.Sub(k)
-	value := LogBeta(k.Plus(1), rest.Plus(1)).Add(n.Log1p()).Neg()
-	return value
-})
-
-func choose(n, k float64) float64 {
-	switch least := min(k, n-k); {
-	case !(n >= 0 && k >= 0) || least > 32: // the latter is past the range of an int
-		return math.NaN()
-	case least < 0:
-		return 0
-	}
-	value, _ := new(big.Int).Binomial(int64(n), int64(k)).Float64()
-	return asInt(value)
-}

@@ -27,7 +27,8 @@ func (t Tails) Where(condition *node, otherwise Tails) Tails {
 
 // Above returns t where the condition is positive. Elsewhere the point is below all the mass.
 func (t Tails) Above(condition *node) Tails {
-	return t.Where(condition, Tails{condition.Number(math.Inf(-1)), condition.Number(0)})
+	edge := func(x float64) *node { return condition.IfDefined(condition.Number(x), condition.Number(math.NaN())) }
+	return t.Where(condition, Tails{edge(math.Inf(-1)), edge(0)})
 }
 
 // Below returns t where the condition is positive. Elsewhere the point is above all the mass.
@@ -42,12 +43,14 @@ func FromTail(side, logTail *node) Tails {
 func tailsOf(nodes []*node) Tails { return Tails{nodes[0], nodes[1]} }
 
 // LogGammaTails returns the logarithms of the regularised incomplete gamma functions, for a > 0.
-func LogGammaTails(a, x *node) Tails { return tailsOf(gammaTails.Apply(a, x)).Above(x) }
+func LogGammaTails(a, x *node) Tails {
+	return tailsOf(gammaTails.Apply(a, x)).Below(x.Inverse()).Below(BelowInfinity(x)).Above(x)
+}
 
 var gammaTails = NewRoutine(2, func(arguments []*node) []*node {
 	a, x := arguments[0], arguments[1]
 	logX, d := x.Log(), x.Div(a).Log()
-	side := d.Smaller(logX) // the cut is at x = 1
+	side := d.Add(a.Log().Smaller(a.Number(0))) // past both the mode and the cut, which is at x = 1
 	logDensity := a.Log().Times(0.5).Sub(HalfLogTwoPi(a)).Sub(stirlingError(a)).Sub(d.Plus(-1).Select(x.Sub(a), a.Mul(d.Expm1())).Sub(a.Mul(d)))
 
 	body := slope{
@@ -84,7 +87,7 @@ func orderedBetaTail(a, b, d *node) (side, logTail *node) {
 	sum, logOdds := a.Add(b), a.Log().Sub(b.Log())
 	v := d.Add(logOdds)
 	lowCut, highCut := b.Plus(7).Log().Neg(), a.Plus(7).Log() // at x = 1/(b + 8) and 1 − x = 1/(a + 8)
-	side = d.Smaller(v.Sub(lowCut))
+	side = d.Add(logOdds.Sub(lowCut).Smaller(a.Number(0)))
 	room := side.Select(highCut.Sub(v), v.Sub(lowCut))
 
 	logTilt := func(p, s *node) *node { return opaque(p.Mul(s.Expm1())).Log1p() } // log(1 − p + p·eˢ)
@@ -123,13 +126,15 @@ type slope struct {
 // logIntegral integrates exp(−fall) away from the mode, which is upwards where side is positive, over a distance of room.
 func (f slope) logIntegral(side, room *node) *node {
 	direction := side.Select(side.Number(1), side.Number(-1))
-	// Newton's method finds where the integrand is spent. It starts from a parabola, and ends beyond the root.
+	// Where is the integrand spent? A parabola tells, if that is near. Otherwise Newton's
+	// method starts from it, and ends beyond the root. The absolute values keep it tame where there is no room.
 	start := f.steepness(side.Number(0)).Abs()
-	parabola := start.Add(start.Square().Add(f.curvature.Times(2 * Negligible)).Sqrt())
-	reach := opaque(side.Number(2 * Negligible).Div(parabola)).Log1p()
+	parabola := opaque(side.Number(2 * Negligible).Div(start.Add(start.Square().Add(f.curvature.Times(2 * Negligible)).Sqrt())))
+	reach := parabola.Log1p()
 	for range 3 {
 		s := reach.Mul(direction)
-		reach = opaque(reach.Sub(f.fall(s).Plus(-Negligible).Div(f.steepness(s)).Mul(direction))).Smaller(room)
+		reach = opaque(reach.Sub(f.fall(s).Plus(-Negligible).Div(f.steepness(s)).Mul(direction))).Abs().Smaller(room.Abs())
 	}
+	reach = parabola.Plus(-0.125).Select(reach, parabola.Times(1.03125).Smaller(room.Abs()))
 	return LogMean(func(s *node) *node { return f.fall(s).Neg().Exp() }, reach.Mul(direction)).Add(reach.Log())
 }

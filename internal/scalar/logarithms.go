@@ -14,7 +14,12 @@ var exponentials = []*Function{
 	logarithm("log10", 10, func(k float64) float64 { return math.Pow10(int(k)) }),
 	unary("log1p_exp", (*node).Softplus), unary("log1m_exp", Log1mExp),
 	binary("log_sum_exp", (*node).LogAddExp),
-	binary("log_diff_exp", LogDiffExp),
+	binary("log_diff_exp", LogDiffExp).onNumbers(func(x, y float64) float64 {
+		if math.IsInf(y, -1) {
+			return x
+		}
+		return x - math.Log1p(1/math.Expm1(x-y))
+	}),
 	ternary("log_mix", func(p, x, y *node) *node { return p.Log().Add(x).LogAddExp(Log1m(p).Add(y)) }),
 	binary("lmultiply", MultiplyLog), binary("multiply_log", MultiplyLog),
 	unary("logit", Logit), unary("inv_logit", (*node).Logistic),
@@ -100,7 +105,7 @@ func Log1m(x *node) *node {
 }
 
 // Log1mExp returns log(1 − eˣ) = −log(1 + eˣ/(1 − eˣ)), which needs no branch to be accurate at both ends.
-func Log1mExp(x *node) *node { return x.Sub(x.Expm1().Neg().Log()).Softplus().Neg() }
+func Log1mExp(x *node) *node { return x.Sub(opaque(x.Expm1().Neg()).Log()).Softplus().Neg() }
 
 // LogDiffExp returns log(eˣ − eʸ).
 func LogDiffExp(x, y *node) *node { return x.Add(Log1mExp(y.Sub(x))) }

@@ -13,6 +13,7 @@ var normalIntegrals = []*Function{
 	}),
 	unary("inv_Phi", InversePhi), unary("std_normal_qf", InversePhi),
 	unary("std_normal_log_qf", func(logP *node) *node { return normalQuantile(logP.Exp().Plus(-0.5), logP, Log1mExp(logP)) }),
+	binary("owens_t", owensT),
 	unary("inv_erfc", func(y *node) *node { return InversePhi(y.Times(0.5)).Div(y.Number(2).Sqrt()).Neg() }),
 }
 

@@ -33,8 +33,9 @@ var all = slices.Concat(
 	group("Rounding and tests", rounding),
 	group("Exponentials and logarithms", exponentials),
 	group("Trigonometry", trigonometry),
-	group("Gamma and beta functions", slices.Concat(gammas, incompletes)),
+	group("Gamma and beta functions", slices.Concat(gammas, factorials, incompletes)),
 	group("Normal integrals", normalIntegrals),
+	group("Other special functions", others),
 )
 
 // All lists the functions, group by group.
