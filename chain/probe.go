@@ -71,7 +71,7 @@ func (p *Probe) Run(ctx context.Context) error {
 		return p.runTrajectories(ctx)
 	}
 	p.propose()
-	return nil
+	return ctx.Err()
 }
 
 func (p *Probe) propose() {

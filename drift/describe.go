@@ -16,6 +16,9 @@ func (d Decay) Describe() string {
 	ray := "along " + FormatDirection(d.Direction)
 	switch d.Trend {
 	case Growing:
+		if d.Exponent-d.Exponent != 0 {
+			return ray + " the mean step grows past the range of float64, so the chain is not skip-free and has no fluid limit"
+		}
 		return fmt.Sprintf("%s the mean step grows like r^%.3g (contraction or overshoot), so the chain is not skip-free and has no fluid limit", ray, -d.Exponent)
 	case Still:
 		return ray + " the drift vanishes faster than any power (β ≥ 1): the target is flat there, and may be improper"
