@@ -65,7 +65,7 @@ func studentQuantile(u float64, p []float64) float64 {
 		x := mathext.InvRegIncBeta(p[0]/2, 0.5, tail)
 		return math.Copysign(math.Sqrt(p[0]*(1-x)/x), u-0.5)
 	}
-	return studentInverse.real(u, -1e150, 1e150, p[0])
+	return studentInverse.real(u, -1e150, 1e150, p[0]) // as far as the square is finite
 }
 
 // walk adds up probabilities from that of 0, each (a + b·k)/(k + 1) times the last. It gives up if the way is long.

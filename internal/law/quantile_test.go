@@ -91,6 +91,7 @@ func TestQuantilesBySummation(t *testing.T) {
 	// With huge counts these laws come close to simpler ones. Their log probabilities are differences of terms near 1e10.
 	for text, want := range map[string]float64{
 		"beta_binomial 2e9 2 1": 2e9 * math.Sqrt(0.77), "beta_neg_binomial 1e9 .1 1": 1e9 * (math.Pow(0.23, -10) - 1),
+		"beta_neg_binomial 1 .02 1":  math.Pow(0.23/math.Gamma(1.02), -50),
 		"hypergeometric 1e9 1e9 1e9": 5e8 + 0.738846849*math.Sqrt(1.25e8),
 	} {
 		if l, g, p := lawAt(text); !near(draw(l, g.Number(0.77), p), want, 1e-5) {

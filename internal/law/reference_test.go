@@ -11,8 +11,6 @@ import (
 	"github.com/fluidlim/fluidlim/internal/graph"
 )
 
-var references = flag.String("references", "testdata/reference.txt", "a file of values that testdata/reference.py wrote")
-
 var everyTape = flag.Bool("tape", false, "check every reference in wide arithmetic too")
 
 // mismatch is the largest error, in units of what is allowed. A value has 2e-12 of its size, and a
@@ -50,7 +48,7 @@ func (c call) mismatch(got, want []float64) float64 {
 }
 
 func TestReference(t *testing.T) {
-	text, err := os.ReadFile(*references)
+	text, err := os.ReadFile("testdata/reference.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,8 +56,8 @@ func delayedTails(z, k *node) tails {
 	middle := z.Sub(k.Times(0.5))
 	m, s := middle.Square(), k.Square() // (Φ(z) − Φ(z − k))/Φ(z), by its series about the middle
 	series := m.Plus(-6).Mul(m).Plus(3).Mul(s).Div(z.Number(80)).Add(m.Plus(-1)).Mul(s).Div(z.Number(24)).Plus(1)
-	strip := scalar.LogNormalDensity(middle).Sub(normal.Lower).Exp().Mul(k).Mul(series)
-	slow := scalar.Log1pRatio(strip, scalar.Complement(strip)).Add(k.Mul(middle)).Neg()
+	strip := scalar.LogNormalDensity(middle).Sub(normal.Lower).Add(k.Log()).Add(series.Log())
+	slow := scalar.Log1mExp(strip).Sub(k.Mul(middle))
 	share := z.Select(k.Plus(-1.0/128).Select(delayed.Sub(normal.Lower), slow), scalar.LogMillsChange(scalar.Magnitude(z), k))
 	lower, upper := normal.Lower.Add(scalar.Log1mExp(share)), normal.Upper.LogAddExp(delayed)
 	return scalar.FromTail(lower.Sub(upper), lower.Smaller(upper))

@@ -39,10 +39,12 @@ func (s summation) quantile(u, low, high float64) float64 {
 	k, size := s.start(low, high), float64(shortest)
 	for k < high {
 		if size = math.Floor(min(size, (k-low)/4, (high-k)/4)); size >= shortest {
-			mass, smooth := s.block(k, size)
-			switch {
-			case k+size == k, smooth && !(mass > math.Exp(logNothing)):
-				return k // rounding hides smaller steps, or has left the total short of u
+			if size < k*0x1p-50 {
+				return k // rounding hides smaller steps
+			}
+			switch mass, smooth := s.block(k, size); {
+			case smooth && !(mass > math.Exp(logNothing)):
+				return k // rounding has left the total short of u
 			case smooth && mass < u:
 				u, k, size = u-mass, k+size, 2*size
 			default:

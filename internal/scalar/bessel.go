@@ -7,12 +7,24 @@ var others = []*Function{
 		return nanIfNegative(logBessel(order, x, false), order.Plus(1), x)
 	}),
 	binary("modified_bessel_first_kind", modifiedBessel),
-	dataOnly("bessel_first_kind").onNumbers(func(n, x float64) float64 { return math.Jn(int(n), x) }),
-	dataOnly("bessel_second_kind").onNumbers(func(n, x float64) float64 { return math.Yn(int(n), x) }),
+	dataOnly("bessel_first_kind").onNumbers(ofOrder(math.Jn)),
+	dataOnly("bessel_second_kind").onNumbers(ofOrder(math.Yn)),
 	binary("hypergeometric_1F0", func(a, z *node) *node {
 		return nanIfNegative(a.Mul(Log1m(z)).Neg().Exp(), oneMinus(z.Abs()))
 	}),
 	unary("lambert_w0", lambertW0), unary("lambert_wm1", lambertWm1),
+}
+
+// maxOrder bounds a recurrence that takes a step, and loses a little, for each order.
+const maxOrder = 10_000
+
+func ofOrder(f func(n int, x float64) float64) func(n, x float64) float64 {
+	return func(n, x float64) float64 {
+		if !(math.Abs(n) <= maxOrder) {
+			return math.NaN()
+		}
+		return f(int(n), x)
+	}
 }
 
 // LogScaledBessel returns log I(x) − x, for the modified Bessel function I of an order ≥ −1, and x ≥ 0.

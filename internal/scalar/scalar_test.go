@@ -37,6 +37,7 @@ func TestExactValues(t *testing.T) {
 		"log_diff_exp": {{2, -inf, 2}, {2, 2, -inf}, {-inf, -inf, -inf}, {1, 2, nan}},
 		"Phi":          {{inf, 1}, {-inf, 0}}, "inv_Phi": {{0, -inf}, {1, inf}, {0.5, 0}, {2, nan}},
 		"gamma_p": {{2, 0, 0}, {2, -1, nan}, {2, inf, 1}}, "inc_beta": {{2, 3, 0, 0}, {2, 3, 1, 1}, {2, 3, 1.5, nan}},
+		"bessel_first_kind": {{0, 0, 1}, {2, 0, 0}, {2e9, 1e10, nan}}, "bessel_second_kind": {{0, 0, -inf}, {1, -1, nan}},
 		"lambert_w0": {{0, 0}, {-1, nan}}, "lambert_wm1": {{1, nan}}, "modified_bessel_first_kind": {{0, 0, 1}, {2, 0, 0}},
 		"log_modified_bessel_first_kind": {{0, 0, 0}, {2, 0, -inf}, {-2, 1, nan}},
 	} {
