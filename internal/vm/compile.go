@@ -28,7 +28,7 @@ func Compile(outputs ...*graph.Node) *Program {
 		}
 		result.value.output, p.outputs = true, append(p.outputs, result.value)
 	}
-	p.arrange(c.instructions)
+	p.arrange(c)
 	return p
 }
 
@@ -86,7 +86,7 @@ func (c *compiler) translate(n *graph.Node) operand {
 
 // compute schedules a new value.
 func (c *compiler) compute(op kernel.Op, length int, inputs ...operand) operand {
-	result := all(&value{length: length})
+	result := all(&value{length: length, source: len(c.instructions)})
 	result.value.loop = c.schedule(op, length, 0, inputs, result)
 	result.value.ready = result.value.loop.completes()
 	return result

@@ -53,10 +53,11 @@ type value struct {
 	input    *graph.Node
 	output   bool
 
-	loop  *loop // that computes it row by row, if any
-	ready int   // the first stage at which all of it can be read
-	whole bool  // is read outside its loop, so each row is kept
-	first int   // row of scratch memory
+	loop   *loop // that computes it row by row, if any
+	source int   // the position of its instruction while compiling, if it has a loop
+	ready  int   // the first stage at which all of it can be read
+	whole  bool  // is read outside its loop, so each row is kept
+	first  int   // row of scratch memory
 }
 
 // all returns the operand that reads row i in pass i, or the only row of a scalar.

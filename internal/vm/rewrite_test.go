@@ -100,3 +100,31 @@ func TestCodeIsMadeOnlyWhenItPays(t *testing.T) {
 		}
 	}
 }
+
+func TestNoHugeArrayWaitsBetweenLoops(t *testing.T) {
+	x := graph.New().Input("x", 3)
+	fitted := matrixProduct(rand.New(rand.NewPCG(1, 1)), x, hugeLoop, true).Exp()
+	spread := fitted.Sub(fitted.Sum().Times(1.0 / hugeLoop)).Square().Sum() // needs two passes
+	outputs := []*graph.Node{spread, graph.Gradient(spread, x), graph.RoundingError(spread, true)}
+	if rows := Compile(outputs...).Rows(); rows > 50 {
+		t.Errorf("%d rows of memory", rows)
+	}
+	point := []float64{0.5, -1, 2}
+	got := runOn(point, 0, outputs...)
+	for k, output := range graph.NewTape(outputs[:2]...).Evaluate(func(*graph.Node) []wide.Number {
+		return []wide.Number{wide.FromFloat(point[0]), wide.FromFloat(point[1]), wide.FromFloat(point[2])}
+	}, -60) {
+		for i, exact := range output {
+			if got := got[k][i*callLanes]; !(math.Abs(got/exact.Float64()-1) < 1e-11) {
+				t.Errorf("output %d[%d]: got %v, want %v", k, i, got, exact.Float64())
+			}
+		}
+	}
+}
+
+func TestAnErrorBoundSharesTheLoopOfItsDensity(t *testing.T) {
+	density := hierarchy(graph.New().Input("x", 5), 900)
+	if program := Compile(graph.RoundingError(density, true), density); program.Rows() > 50 {
+		t.Errorf("%d rows of memory in\n%v", program.Rows(), program)
+	}
+}

@@ -8,8 +8,8 @@ import (
 	"github.com/fluidlim/fluidlim/internal/native"
 )
 
-// maxColumns is the longest side of a matrix that is written out as instructions.
-const maxColumns = 512
+// The longest side of a matrix that is written out as instructions, if its elements are stored or computed.
+const maxColumns, maxComputedColumns = 512, 64
 
 // A term is a loop's worth of contributions to a total: total[place] = op(inputs, total[place]).
 type term struct {
@@ -41,7 +41,7 @@ func (c *compiler) scatter(n *graph.Node) operand {
 func (c *compiler) terms(n, source *graph.Node, index []int) []term {
 	if !c.uses.absorbs(source, graph.Concat, len(index)) {
 		op, args := c.uses.chooseTerm(n, source, len(index))
-		return term{op, len(index), graph.Map(args, c.operand), walkOf(index)}.columns(index)
+		return c.columns(term{op, len(index), graph.Map(args, c.operand), walkOf(index)}, index, n.Len)
 	}
 	var terms []term
 	for _, part := range source.Args {
@@ -50,27 +50,41 @@ func (c *compiler) terms(n, source *graph.Node, index []int) []term {
 	return terms
 }
 
-// columns splits a term whose places are those of a matrix product, into one for
-// each column of the shorter side. Its loop then has a pass for each row of data.
-func (t term) columns(index []int) []term {
+// columns splits a term whose places are those of a matrix product, into one for each
+// column of the shorter side. Its loop then has a pass for each row of data. Arrays that
+// are computed for the term are split too, but only if that saves storing a huge total.
+func (c *compiler) columns(t term, index []int, places int) []term {
 	inner := innerSize(index)
 	outer := len(index) / inner
 	count, passes := min(inner, outer), max(inner, outer)
-	if count == 1 || count > maxColumns || slices.ContainsFunc(t.inputs, func(o operand) bool { return o.streams(t.passes) }) {
+	computed := slices.ContainsFunc(t.inputs, func(o operand) bool { return o.streams(t.passes) })
+	if count == 1 || count > maxColumns || computed && (places < hugeLoop || count > maxComputedColumns) {
 		return []term{t}
 	}
 	columns := make([]term, count)
 	for k := range columns {
-		column := func(w native.Walk) native.Walk {
+		walk := func(w native.Walk) native.Walk {
 			if count == inner {
 				return simplest(w.Every(inner, k), passes)
 			}
 			return simplest(w.Every(1, k*inner), passes)
 		}
-		columns[k] = term{op: t.op, passes: passes, place: column(t.place)}
-		for _, o := range t.inputs {
-			columns[k].inputs = append(columns[k].inputs, operand{o.value, column(o.Walk)})
+		split := map[*value]operand{}
+		var column func(operands []operand) []operand
+		column = func(operands []operand) (parts []operand) {
+			for _, o := range operands {
+				part, done := split[o.value]
+				if !o.streams(t.passes) {
+					part = operand{o.value, walk(o.Walk)}
+				} else if source := c.instructions[o.value.source]; !done {
+					part = c.compute(source.op, passes, column(source.inputs())...)
+					split[o.value] = part
+				}
+				parts = append(parts, part)
+			}
+			return parts
 		}
+		columns[k] = term{t.op, passes, column(t.inputs), walk(t.place)}
 	}
 	return columns
 }
