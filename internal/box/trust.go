@@ -152,7 +152,7 @@ func (b *Box) trialMoves(steps Steps) [][]float64 {
 
 // roughness measures the box's own rounding, which float32 or a cancellation
 // within it can make far larger than any bound. Sixth differences along a short
-// piece of the ray leave nothing else (Moré and Wild's idea). Of two pieces, one is clear of any kink.
+// piece of the ray leave nothing else. Of two pieces, one is clear of any kink.
 func (b *Box) roughness(x []float64, step float64) float64 {
 	const order, length = 6, 10
 	const gain = 30.4 // √C(12, 6): what those differences do to independent errors
