@@ -54,6 +54,9 @@ type Header struct {
 	Parameters []string `json:"parameters"`
 	Sampler    string   `json:"sampler"`
 	Seed       uint64   `json:"seed"`
+	// A black box is sound within TrustedRadius, and TrustedReason says what happens past it. A formula has neither.
+	TrustedRadius maybe.Number `json:"trusted_radius"`
+	TrustedReason *string      `json:"trusted_reason"`
 }
 
 // open checks that the points lie in the model's space, and builds the chain, after any warm-up.
@@ -83,7 +86,11 @@ func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*
 	if err != nil {
 		return nil, Header{}, err
 	}
-	return c, Header{Schema, p.Model.Parameters(), c.Sampler.String() + origin, s.Seed}, nil
+	header := Header{Schema, p.Model.Parameters(), c.Sampler.String() + origin, s.Seed, maybe.None(), nil}
+	if b := c.BlackBox; b != nil {
+		header.TrustedRadius, header.TrustedReason = maybe.Number(b.Radius), &b.Reason
+	}
+	return c, header, nil
 }
 
 // An Analysis is the result of [Analyze].
@@ -94,6 +101,10 @@ type Analysis struct {
 
 // Analyze says whether the chain comes back from the tails, and how fast.
 func Analyze(ctx context.Context, p Problem, s Settings) (Analysis, error) {
+	return model.Guard(ctx, p.Model, func(ctx context.Context) (Analysis, error) { return p.analyze(ctx, s) })
+}
+
+func (p Problem) analyze(ctx context.Context, s Settings) (Analysis, error) {
 	lambda := cmp.Or(s.Lambda, 0.5)
 	if !(1e-6 <= lambda && lambda < 1) {
 		return Analysis{}, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
@@ -118,6 +129,10 @@ type MeanStep struct {
 
 // Drift measures the mean step Δ(x), and the limit field h(x).
 func Drift(ctx context.Context, p Problem, at model.Point, s Settings) (MeanStep, error) {
+	return model.Guard(ctx, p.Model, func(ctx context.Context) (MeanStep, error) { return p.drift(ctx, at, s) })
+}
+
+func (p Problem) drift(ctx context.Context, at model.Point, s Settings) (MeanStep, error) {
 	c, header, err := p.open(ctx, s, at)
 	if err != nil {
 		return MeanStep{}, err
@@ -154,6 +169,10 @@ type Limits struct {
 
 // Flow returns every fluid limit from a point, until it enters the ball. A ball of 0 is the origin.
 func Flow(ctx context.Context, p Problem, from model.Point, ball float64, s Settings) (Limits, error) {
+	return model.Guard(ctx, p.Model, func(ctx context.Context) (Limits, error) { return p.flow(ctx, from, ball, s) })
+}
+
+func (p Problem) flow(ctx context.Context, from model.Point, ball float64, s Settings) (Limits, error) {
 	c, header, err := p.open(ctx, s, from)
 	if err != nil {
 		return Limits{}, err

@@ -63,6 +63,10 @@ type Simulation struct {
 
 // Simulate runs many chains.
 func Simulate(ctx context.Context, p Problem, run Run, s Settings) (Simulation, error) {
+	return model.Guard(ctx, p.Model, func(ctx context.Context) (Simulation, error) { return p.simulate(ctx, run, s) })
+}
+
+func (p Problem) simulate(ctx context.Context, run Run, s Settings) (Simulation, error) {
 	run.Radius, run.Chains, run.Intervals = cmp.Or(run.Radius, 1), cmp.Or(run.Chains, DefaultChains), cmp.Or(run.Intervals, DefaultIntervals)
 	if err := run.check(); err != nil {
 		return Simulation{}, err

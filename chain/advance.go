@@ -29,7 +29,7 @@ func (t *Tile) Advance(ctx context.Context, steps int64) error {
 			}
 		}
 	}
-	return nil
+	return t.checkReach()
 }
 
 // step makes a proposal in each lane, and tests it.

@@ -48,6 +48,8 @@ type Chain struct {
 	Model   *model.Model
 	Sampler sampler.Sampler
 	Options Options
+	// BlackBox is nil for a model with a formula.
+	BlackBox *BlackBox
 
 	kernels  *kernel.Set
 	traits   sampler.Traits
@@ -67,15 +69,15 @@ func New(m *model.Model, s sampler.Sampler, options Options) (*Chain, error) {
 	}
 	for _, set := range kernel.Available() {
 		if options.Kernels == "" || options.Kernels == set.Name() {
-			return (&Chain{Options: options, kernels: set}).With(m, s), nil
+			return (&Chain{Options: options, kernels: set}).trusting(m, s)
 		}
 	}
 	return nil, fault.Inputf("the kernels %.40q are not available here: the choices are %s", options.Kernels, strings.Join(KernelSets(), ", "))
 }
 
-// With returns the chain of another model or sampler, under the same options.
+// With returns the chain of another model or sampler, under the same options and trust.
 func (c *Chain) With(m *model.Model, s sampler.Sampler) *Chain {
-	return &Chain{Model: m, Sampler: s, Options: c.Options, kernels: c.kernels, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
+	return &Chain{Model: m, Sampler: s, Options: c.Options, BlackBox: c.BlackBox, kernels: c.kernels, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
 }
 
 // Dim is the number of coordinates.

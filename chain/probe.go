@@ -40,6 +40,9 @@ func (c *Chain) NewProbe(lanes int) *Probe {
 // That is never Plain, whose increments are not accurate in proportion.
 func (p *Probe) Place(at model.Point) (Arithmetic, error) {
 	a := p.moves.anchors
+	if err := a.chain.checkReach(at.Float64s()); err != nil {
+		return Anchored, err
+	}
 	a.set(0, at)
 	a.share()
 	if len(a.settle([]int{0}, p.arithmetic[:])) == 0 {

@@ -46,6 +46,14 @@ func newPrograms(m *model.Model, s sampler.Sampler) *programs {
 	return p
 }
 
+// roundingError is 0 for a [BlackBox], which is judged by the radius instead.
+func (p *programs) roundingError(n *graph.Node, underflow bool) *graph.Node {
+	if p.logDensity.Op == graph.Call {
+		return n.Number(0)
+	}
+	return graph.RoundingError(n, underflow)
+}
+
 // A plainSite subtracts log densities.
 type plainSite struct {
 	*programs
@@ -101,7 +109,7 @@ func (p *programs) traceNear() nearPrograms {
 	end := move.End.(plainSite)
 	step := []*graph.Node{move.LogRatio, end.at, end.density}
 	branches := graph.BranchDoubt(p.logDensity, func(n *graph.Node) *graph.Node { return n })
-	review := []*graph.Node{graph.RoundingError(p.logDensity, true).Add(branches), p.logDensity}
+	review := []*graph.Node{p.roundingError(p.logDensity, true).Add(branches), p.logDensity}
 	carried := 1
 	if p.sampler.Traits().Gradient {
 		step, review, carried = append(step, end.Gradient()), append(review, p.gradient()), 1+p.position.Len
@@ -158,7 +166,7 @@ func (p *programs) traceFar() farPrograms {
 		}
 		far.step[arithmetic] = sync.OnceValue(func() *vm.Program { return compile(moveOutputs(move)) })
 		far.review[arithmetic] = sync.OnceValue(func() *vm.Program {
-			doubt := graph.RoundingError(ratio, arithmetic == Anchored).Div(scale)
+			doubt := p.roundingError(ratio, arithmetic == Anchored).Div(scale)
 			if arithmetic == Anchored {
 				doubt = doubt.Add(branches)
 			}

@@ -82,6 +82,9 @@ func (t *Tile) review(lanes []int) error {
 			t.using[t.arithmetic[lane]]++
 		}
 	}()
+	if err := t.checkReach(); err != nil {
+		return err
+	}
 	if lanes = t.keepPlain(lanes); len(lanes) == 0 {
 		return nil
 	}

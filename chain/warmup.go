@@ -56,7 +56,8 @@ func (c *Chain) WarmedUp(ctx context.Context, keepShape bool) (adapted *Chain, s
 	if keepShape {
 		scale = c.Sampler.Scale().Times(clampScale(slices.Max(factors)))
 	}
-	return c.With(c.Model, c.Sampler.WithScale(scale)), settled, nil
+	adapted, err = c.rescaled(scale)
+	return adapted, settled, err
 }
 
 func clampScale(size float64) float64 { return min(max(size, 1/widestScale), widestScale) }

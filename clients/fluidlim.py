@@ -54,6 +54,7 @@ def serve_pymc(model, gradient=True):
     if model.discrete_value_vars:
         raise ValueError(f"fluidlim needs continuous variables, and these are discrete: {model.discrete_value_vars}")
     point = model.initial_point(random_seed=0)
+    model.check_start_vals(point)
     names = [
         v.name + (str(list(index)).replace(" ", "") if index else "")
         for v in model.value_vars
@@ -61,12 +62,18 @@ def serve_pymc(model, gradient=True):
     ]
     [logp], x = join_nonshared_inputs(point, [model.logp(jacobian=True)], model.value_vars)
 
-    def compiled(output):
+    def compiled(output, undefined):
         function = model.compile_fn(output, inputs=[x], point_fn=False, on_unused_input="ignore")
         function.trust_input = x.dtype == "float64"
-        return function
 
-    serve(compiled(logp), names, compiled(grad(logp, x)) if gradient else None)
+        def on_rows(points):
+            results = np.array([function(row) for row in points])
+            return np.where(results < np.inf, results, undefined)
+
+        return on_rows
+
+    # Where PyMC's arithmetic breaks down, its own samplers refuse the move or diverge.
+    serve(compiled(logp, -np.inf), names, compiled(grad(logp, x), np.inf) if gradient else None, vectorized=True)
 
 
 def _apply(what, function, x, shape, vectorized):

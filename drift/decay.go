@@ -36,6 +36,7 @@ type Decay struct {
 	Steepens bool
 
 	speed, steepness float64 // |Δ|, and the mean size of an increment of log π, at the top rung
+	reshapes         bool    // a black box follows another power past the top rung
 }
 
 const (
@@ -65,7 +66,11 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 	}
 
 	d := Decay{Direction: direction, Margin: last.margin, speed: speeds[2], steepness: last.steepness}
-	speed, slope := fitPower(rungs, speeds), fitPower(rungs, steepness)
+	negligible := negligibleSlope
+	if f.Chain.BlackBox != nil {
+		negligible = boxNegligibleSlope
+	}
+	speed, slope := fitPower(rungs, speeds, negligible), fitPower(rungs, steepness, negligible)
 	d.Exponent, d.Error = speed.upper, speed.change()
 	d.Steepens = slope.upper < 0 && slope.settled()
 	flattens := slope.upper > 0 && !slope.vanishing() && last.steepness > 0
@@ -95,6 +100,9 @@ func (f *Field) Decay(direction []float64) (Decay, error) {
 	default:
 		d.Trend = Unsettled
 	}
+	if f.Chain.BlackBox != nil && d.Trend != Frozen {
+		f.confirm(&d, flattens)
+	}
 	return d, nil
 }
 
@@ -116,22 +124,22 @@ func (f *Field) ripples(d Decay, top reading) (bool, error) {
 }
 
 // A powerFit is −Δlog y/Δlog r over the lower and the upper pair of three rungs.
-type powerFit struct{ lower, upper float64 }
+type powerFit struct{ lower, upper, negligible float64 }
 
-func fitPower(rungs []float64, y [3]float64) powerFit {
+func fitPower(rungs []float64, y [3]float64, negligible float64) powerFit {
 	slope := func(i int) float64 { return (math.Log(y[i]) - math.Log(y[i+1])) / math.Log(rungs[i+1]/rungs[i]) }
-	return powerFit{slope(0), slope(1)}
+	return powerFit{slope(0), slope(1), negligible}
 }
 
 func (p powerFit) change() float64 { return math.Abs(p.upper - p.lower) }
 
 // settled reports whether the exponent is clearly not 0. That of a logarithm changes too fast.
-func (p powerFit) settled() bool { return math.Abs(p.upper) > max(4*p.change(), negligibleSlope) }
+func (p powerFit) settled() bool { return math.Abs(p.upper) > max(4*p.change(), p.negligible) }
 
 // vanishing reports whether the exponent tends to 0 as fast as a power of the
 // radius. That of a logarithm falls by less than half from rung to rung.
 func (p powerFit) vanishing() bool {
-	return math.Abs(p.upper) < negligibleSlope || math.Abs(p.upper) < min(math.Abs(p.lower)/3, 1e-3)
+	return math.Abs(p.upper) < p.negligible || math.Abs(p.upper) < min(math.Abs(p.lower)/3, 1e-3)
 }
 
 // Rounded returns the exponent with no more decimals than a small error supports.

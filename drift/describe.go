@@ -25,6 +25,9 @@ func (d Decay) Describe() string {
 	case Frozen:
 		return ray + " the acceptance falls toward zero, or is too small to measure"
 	case Unsettled:
+		if d.reshapes {
+			return ray + " log π is not seen to keep one power of the radius further out, where a black box cannot resolve a step"
+		}
 		return ray + " the drift settles on no power of the radius"
 	}
 	return fmt.Sprintf("%s the drift fades like r^-%.3g, and with β ≥ 1 noise moves the chain as much as drift does", ray, d.Exponent)

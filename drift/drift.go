@@ -49,6 +49,10 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 	if scout.arithmetic == chain.Exact {
 		groups, mostGroups = 32, mostGroups/64
 	}
+	size := float64(c.Model.Size() + leapfrogSize)
+	if c.BlackBox != nil { // a call costs microseconds
+		mostGroups, size = mostGroups/16, 20*size
+	}
 	if c.Sampler.Traits().MaxDepth > 0 { // a tree can cost a thousand steps
 		groups = treeGroups
 	}
@@ -61,7 +65,7 @@ func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, err
 			return Estimate{}, err
 		}
 		var step, acceptance moments.Vector
-		work, size := 0.0, float64(c.Model.Size()+leapfrogSize)
+		work := 0.0
 		for _, r := range readings {
 			work += float64(r.leapfrogs) * size
 			step.Add(r.drift...)

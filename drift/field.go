@@ -35,6 +35,8 @@ type Field struct {
 	// Noise, if not empty, says why the field, though it exists, is known too roughly to follow.
 	Noise string
 
+	beside, onward float64 // the angles from a jump at which its sides are read, and its exits
+
 	design *noise.Design
 	actual *meter
 	// The limit is exp(logGain) times the drift of this chain at Radius.

@@ -34,12 +34,18 @@ func (f *Field) findLimitingChain(ctx context.Context) {
 	switch {
 	case f.Beta > 0 && step.Noise().Moments() > 2 && steepest > 1/extreme:
 		factor, power = 1/extreme/steepest, 2
-	case f.Beta == 0 && step.Traits().Symmetric && steepens && gentlest < extreme && f.Radius >= UsualTop:
+	case f.Beta == 0 && step.Traits().Symmetric && steepens && gentlest < extreme && (f.Radius >= UsualTop || f.Chain.BlackBox != nil):
 		factor, power = extreme/gentlest, 1
 		f.BetaError = 0
 	case !langevin:
 		return
 	}
-	f.limiting = newMeter(ctx, f.Chain.With(f.Chain.Model, step.WithScale(step.Scale().Times(factor))))
+	m := f.Chain.Model
+	if f.Chain.BlackBox == nil {
+		step = step.WithScale(step.Scale().Times(factor))
+	} else { // such a step would lose its digits, or its way: scaling log π does as well
+		m, power = m.WithFunction(m.Function().Times(factor)), max(power-1, 0)
+	}
+	f.limiting = newMeter(ctx, f.Chain.With(m, step))
 	f.logGain -= power * math.Log(factor)
 }

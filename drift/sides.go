@@ -31,7 +31,7 @@ func (f *Field) Sides(direction []float64) (Neighbourhood, error) {
 	for i := range pairs {
 		across := sphere.Across(direction, f.Chain.Key("sides").Derive(uint64(i)).Direction(len(direction)))
 		for _, sign := range []float64{1, -1} {
-			v, err := f.At(sphere.Nudge(direction, sign*100*f.Resolution, across))
+			v, err := f.At(sphere.Nudge(direction, sign*f.beside, across))
 			if err != nil {
 				return n, err
 			}
@@ -57,7 +57,7 @@ func (f *Field) Exits(n Neighbourhood) ([]Velocity, error) {
 			radial = append(radial, side)
 			continue
 		}
-		onward, err := f.At(sphere.Nudge(side.Direction, min(1e5*f.Resolution, 0.02), sphere.Unit(turning)))
+		onward, err := f.At(sphere.Nudge(side.Direction, f.onward, sphere.Unit(turning)))
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 
 // FindDensity returns an error if the density is positive nowhere that it is tried.
 func (f *Field) FindDensity(ctx context.Context) error {
-	if len(f.Decays) > 0 {
+	if len(f.Decays) > 0 || f.Chain.BlackBox != nil && f.Radius == 0 {
 		return nil
 	}
 	directions := genericDirections(f.Chain)

@@ -21,11 +21,17 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	directions := genericDirections(c)
 
 	var err error
-	if f.Radius, err = f.reach(ctx, directions, UsualTop); err != nil {
+	unread := fmt.Sprintf("%v before radius %g, so the tails cannot be read", chain.ErrOutOfRange, radii[2])
+	if c.BlackBox == nil {
+		f.Radius, err = f.reach(ctx, directions, UsualTop)
+	} else if err = c.BlackBox.Fault; err == nil {
+		f.Radius, unread = f.boxTop()
+	}
+	if err != nil {
 		return nil, err
 	}
 	if f.Radius == 0 {
-		f.Beta, f.Obstacle = math.NaN(), fmt.Sprintf("%v before radius %g, so the tails cannot be read", chain.ErrOutOfRange, radii[2])
+		f.Beta, f.Obstacle = math.NaN(), unread
 		return f, nil
 	}
 	if f.Decays, err = f.DecaysAlong(ctx, directions); errors.Is(err, chain.ErrOutOfRange) { // a trajectory leads out of range
@@ -46,7 +52,9 @@ func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
 	f.Decays = slices.DeleteFunc(f.Decays, func(d Decay) bool { return d.Trend == Outside })
 	f.Walled = len(f.Decays) < len(directions)
 	f.findBeta()
-	f.findLimitingChain(ctx)
+	if f.findLimitingChain(ctx); c.BlackBox != nil && !math.IsNaN(f.Beta) {
+		f.coarsen()
+	}
 	return f, nil
 }
 
@@ -156,5 +164,6 @@ func (f *Field) findBeta() {
 		// Past r^β from a jump, drift outruns noise. Finer than that, the field is not yet its limit.
 		step := f.Stride()
 		f.Resolution = max(1e-13, min(10*math.Pow(f.Radius/step, min(f.Beta, 0.9)-1), 1e-5))
+		f.beside, f.onward = 100*f.Resolution, min(1e5*f.Resolution, 0.02)
 	}
 }

@@ -24,6 +24,8 @@ const (
 	gentleParting = 0.1
 	// The most chain-steps × coordinates to spend.
 	burstBudget = 3e8
+	// The most points at which to call a black box, and about how many a reading of the field takes.
+	boxBudget, readingCalls = 3e6, 256
 )
 
 // withOdds runs bursts from far along x, and counts where they leave.
@@ -51,6 +53,9 @@ func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drif
 	}
 	radius := min(math.Pow(layers, 1/(1-field.Beta)), field.Radius)
 	radius = max(radius, 1e6*slices.Max(scale.Sizes()))
+	if c.BlackBox != nil { // with room for the rounding below
+		radius = min(radius, field.Radius/2)
+	}
 	parting *= math.Pow(radius, -field.Beta)
 	if diffusive {
 		c = c.With(c.Model, sampler.Langevin(scale.Times(gentleParting*step/parting)))
@@ -58,6 +63,13 @@ func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drif
 	}
 	steps := 200 + math.Pow(separation*step/parting, 2)
 	chains := int(min(burstChains, burstBudget/steps/float64(c.Dim()*max(c.Sampler.Traits().Leapfrogs, 1))))
+	if b := c.BlackBox; b != nil {
+		calls := steps * float64(max(c.Sampler.Traits().Leapfrogs, 1))
+		if diffusive && !b.HasGradient() { // central differences guide the proposals, and the test corrects them
+			calls *= float64(2 + 2*c.Dim())
+		}
+		chains = min(chains, int(boxBudget/(calls+readingCalls)))
+	}
 	if chains < 100 {
 		return branches, nil
 	}

@@ -102,9 +102,9 @@ func (b blackBox) check(points, results []float64, count int) error {
 // formula. It is for the packages of this module.
 func (m *Model) Function() *graph.Function { return m.logDensity.Function }
 
-// Tempered returns the model whose log density is factor times that of m, a black box.
-func (m *Model) Tempered(factor float64) *Model {
-	return newModel(m.parameters, m.position, m.Function().Times(factor).Call(m.position))
+// WithFunction returns the model of a variant of [Model.Function].
+func (m *Model) WithFunction(f *graph.Function) *Model {
+	return newModel(m.parameters, m.position, f.Call(m.position))
 }
 
 // Err returns the first failure of the code that the model calls, such as a

@@ -24,6 +24,7 @@ type evidence struct {
 	singular [][]float64
 	decays   []drift.Decay
 	branches []flow.Branch
+	crests   [][]float64 // of a black box
 
 	// doubts are the things seen that no verdict here accounts for.
 	doubts []doubt
@@ -83,6 +84,9 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	if err != nil {
 		return err
 	}
+	if e.field.Chain.BlackBox != nil {
+		landmarks = e.findCrests(ctx)
+	}
 	scan, err := e.field.Scan(ctx, landmarks)
 	if err != nil {
 		return err
@@ -114,6 +118,9 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	}
 	if e.doubts != nil {
 		return nil
+	}
+	if e.field.Chain.BlackBox != nil {
+		return e.inspectBlackBox(ctx)
 	}
 	e.inspectBeyondLadder()
 	if err := e.inspectCreases(ctx); err != nil {

@@ -76,7 +76,7 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 			return min(c.Model.Depth(point.Plus(sphere.Scaled(distance, across))), c.Model.Depth(point.Plus(sphere.Scaled(-distance, across))))
 		}
 		if min(depth(0), depth(1e-6*step)) < depth(1e-9*e.field.Radius)-0.01 {
-			return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}, nil
+			return strip(direction), nil
 		}
 		if traits := c.Sampler.Traits(); traits.Gradient && !traits.Bounded {
 			// The gradient can vanish on the crease itself, and be huge just beside it.
@@ -92,6 +92,10 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func strip(direction []float64) *doubt {
+	return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}
 }
 
 // inspectRidge sees whether the chain sticks at a far point, or without a Metropolis test is thrown from it.
@@ -111,7 +115,6 @@ func (e *evidence) inspectRidge(at model.Point, direction []float64) (*doubt, er
 func (e *evidence) inspectHazards(ctx context.Context) error {
 	c := e.field.Chain
 	hazards, step := c.Model.Hazards(e.affordable(64)), slices.Min(c.Sampler.Scale().Sizes())
-	traits := c.Sampler.Traits()
 	var starts [][]float64
 	for i, radius := range []float64{0.3, 3, 30} {
 		direction := c.Key("hazards").Derive(uint64(i)).Direction(c.Dim())
@@ -137,23 +140,33 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 			density, gradient := approach(c.Model, root, distances, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
 			if density {
 				f.pole = root.Float64s()
-			} else if gradient && traits.Gradient && !traits.Bounded {
+			} else if gradient && e.fearsCusps() {
 				f.cusp = root.Float64s()
 			}
 		}
 		return f, nil
 	})
 	for _, f := range findings {
-		if f.pole != nil {
-			e.doubt(nil, "the density grows without bound at %s, so acceptance falls toward zero there", formatPlace(f.pole))
-		}
-		if f.cusp != nil && traits.Unadjusted {
-			e.doubt(nil, "the gradient grows without bound at %s, and no test stops the chain from being thrown any distance", formatPlace(f.cusp))
-		} else if f.cusp != nil && e.sticky == "" {
-			e.sticky = "the gradient grows without bound at " + formatPlace(f.cusp) + ", so acceptance falls toward zero there"
-		}
+		e.noteHazards(f.pole, f.cusp)
 	}
 	return err
+}
+
+// fearsCusps reports whether an unbounded gradient gives an unbounded step.
+func (e *evidence) fearsCusps() bool {
+	traits := e.field.Chain.Sampler.Traits()
+	return traits.Gradient && !traits.Bounded
+}
+
+func (e *evidence) noteHazards(pole, cusp []float64) {
+	if pole != nil {
+		e.doubt(nil, "the density grows without bound at %s, so acceptance falls toward zero there", formatPlace(pole))
+	}
+	if cusp != nil && e.field.Chain.Sampler.Traits().Unadjusted {
+		e.doubt(nil, "the gradient grows without bound at %s, and no test stops the chain from being thrown any distance", formatPlace(cusp))
+	} else if cusp != nil && e.sticky == "" {
+		e.sticky = "the gradient grows without bound at " + formatPlace(cusp) + ", so acceptance falls toward zero there"
+	}
 }
 
 func formatPlace(x []float64) string {

@@ -83,7 +83,7 @@ func (e *evidence) inspectBranches(ctx context.Context) error {
 // of a ladder that was cut short to where it would have ended. The term that cut
 // it may take over, and its sign is known even where its size is not.
 func (e *evidence) changeBeyondLadder(direction []float64) int {
-	if e.field.Radius >= drift.UsualTop {
+	if e.field.Radius >= drift.UsualTop || e.field.Chain.BlackBox != nil { // whose decays look further
 		return 0
 	}
 	depth := func(radius float64) float64 {

@@ -25,6 +25,9 @@ func (e *evidence) judge(lambda float64) Result {
 			"every ridge shows in a flow, a mixture term, or the zeros within the formula",
 		},
 	}
+	if e.field.Chain.BlackBox != nil {
+		r.Assumed[2] = "every ridge or pole of the black box shows in a flow, or in a climb from near the origin"
+	}
 	if e.field.Chain.Sampler.Traits().Unadjusted {
 		r.Assumed = append(r.Assumed, "with no Metropolis test, the law that the chain converges to is near enough to the target")
 	}

@@ -10,12 +10,13 @@ import (
 // powerTolerance is the change in the power of a tail that counts as none.
 const powerTolerance = 0.003
 
-// KeepsItsShape reports whether log π follows one power of the radius along a
-// ray, from radius out to 1e100 or to where it overflows.
+// Power returns the power of the radius that log π follows along a ray, at that
+// radius, and how much it changes further out, to 1e100 or to where log π overflows.
+// It is steady if that change is small, and does not end just beside a whole number.
 //
 // A step is lost in rounding out there, but a doubling of the radius is not.
 // That is too coarse to rest a verdict on, and enough to withhold one.
-func (b *Box) KeepsItsShape(direction []float64, radius float64) bool {
+func (b *Box) Power(direction []float64, radius float64) (near, change float64, steady bool) {
 	radii := []float64{radius / 10}
 	for r := radius; r <= 1e100; r *= max(100, r/radius) {
 		radii = append(radii, r)
@@ -25,25 +26,23 @@ func (b *Box) KeepsItsShape(direction []float64, radius float64) bool {
 		points = append(points, sphere.Scaled(r/2, direction), sphere.Scaled(r, direction))
 	}
 	values := b.values(points)
-	if !slices.ContainsFunc(values, func(y float64) bool { return !math.IsInf(y, -1) }) {
-		return true // outside the support
-	}
 	if !allFinite(values[:6]) {
-		return false
+		return 0, 0, false
 	}
 	fall := func(k int) float64 { return values[2*k] - values[2*k+1] }
 	power := func(k int) float64 { // NaN if a fall turns into a rise
 		return math.Log(fall(k)/fall(k-1)) / math.Log(largest(points[2*k])/largest(points[2*k-2]))
 	}
-	last := power(1)
+	near = power(1)
+	last := near
 	for k := 2; 2*k < len(values) && isFinite(fall(k)); k++ {
-		if last = power(k); !(math.Abs(last-power(1)) <= powerTolerance) {
-			return false
+		if last = power(k); !(math.Abs(last-near) <= powerTolerance) {
+			return 0, 0, false
 		}
 	}
 	// Verdicts change at whole powers, and a short ladder cannot tell 0.999 from 1.
 	gap := math.Abs(last - math.Round(last))
-	return gap < 1e-9 || gap > powerTolerance
+	return near, math.Abs(last - near), gap < 1e-9 || gap > powerTolerance
 }
 
 // largest is the size of the largest coordinate.

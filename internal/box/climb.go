@@ -2,11 +2,15 @@ package box
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
+
+// MaxSearchDimension is the most coordinates in which a search is affordable: each round takes their square.
+const MaxSearchDimension = 500
 
 // A climber is a point on its way up sign·log π.
 type climber struct {
@@ -26,7 +30,7 @@ type search struct {
 }
 
 // from returns the climbers that end with a density, highest first.
-func (s search) from(starts [][]float64, stride float64) []*climber {
+func (s search) from(ctx context.Context, starts [][]float64, stride float64) []*climber {
 	var climbers []*climber
 	for k, height := range s.heights(starts) {
 		if isFinite(height) {
@@ -34,7 +38,7 @@ func (s search) from(starts [][]float64, stride float64) []*climber {
 		}
 	}
 	active := slices.Clone(climbers)
-	for round := 0; round < s.rounds && len(active) > 0; round++ {
+	for round := 0; round < s.rounds && len(active) > 0 && ctx.Err() == nil; round++ {
 		// In many dimensions a batch is one climber's trials.
 		for batch := range slices.Chunk(active, max(1, 1<<16/s.dim/s.dim)) {
 			s.advance(batch)

@@ -41,9 +41,13 @@ const (
 	relativeTolerance, singleTolerance = 1e-7, 1e-4
 	// stateReach is the distance, in steps, to which a float64 state resolves 2⁻²⁰ of a step.
 	stateReach = 0x1p32
-	// excusedBeyond is the radius past which a NaN may be overflow: exp(x) is finite up to 709.
-	excusedBeyond = 100
 )
+
+// Slack is the factor by which each radius is passed, for a chain that starts on it. No round number then puts a jump in the way.
+const Slack = 1.0123
+
+// ExcusedBeyond is the radius past which a NaN may be overflow: exp(x) is finite up to 709.
+const ExcusedBeyond = 100
 
 // Trust climbs the powers of ten along some rays and the first axes, until rounding spoils a step on one.
 //
@@ -59,7 +63,7 @@ func (b *Box) Trust(steps Steps) Trust {
 	rounding := "a float64 position no longer resolves a step"
 	for power := int(math.Floor(math.Log10(min(smallest, 1)))) - 3; math.Pow10(power) <= stateReach*smallest; power++ {
 		radius := math.Pow10(power)
-		points := scaled(radius, rays)
+		points := scaled(Slack*radius, rays)
 		sound, proportional := true, true
 		for k, r := range b.read(points, steps) {
 			if isFinite(r.value) {
@@ -68,7 +72,7 @@ func (b *Box) Trust(steps Steps) Trust {
 				continue
 			}
 			undefined, place := !math.IsInf(r.value, -1), model.FormatVector(points[k])
-			if undefined && radius <= excusedBeyond && t.Fault == nil {
+			if undefined && radius <= ExcusedBeyond && t.Fault == nil {
 				t.Fault = fault.Inputf("the log density is %v at %s; where the density is zero, return -Inf", r.value, place)
 			}
 			if (undefined || inside[k]) && t.Reason == "" {
@@ -114,7 +118,7 @@ func (b *Box) read(points [][]float64, steps Steps) []reading {
 		if r.value, r.noise = bounds[k], bounds[len(points)+k]*graph.Epsilon; !isFinite(r.value) {
 			continue
 		}
-		if radius := floats.Norm(x, 2); radius > excusedBeyond && b.HasGradient() && !allFinite(evaluate(b.function.WithSlopes(), [][]float64{x})) {
+		if radius := floats.Norm(x, 2); radius > ExcusedBeyond && b.HasGradient() && !allFinite(evaluate(b.function.WithSlopes(), [][]float64{x})) {
 			r.value = math.NaN()
 			continue
 		}

@@ -87,10 +87,16 @@ func (j *job) load(args []string) (err error) {
 // show prints a result. Its text opens with what was asked, so that a mistyped parameter shows.
 func (j *job) show(header fluidlim.Header, result any, describe func(*page)) error {
 	j.progress.clear()
+	if err := j.problem.Model.Err(); err != nil {
+		return err
+	}
 	return show(j.OutOrStdout(), j.json, result, func(p *page) {
 		p.row("Target", "%s", shorten(j.title, 70))
 		p.row("Parameters", "%s", model.ListNames(header.Parameters))
 		p.row("Sampler", "%s", header.Sampler)
+		if header.TrustedReason != nil {
+			p.row("Black box", "trusted to radius %g: past that, %s", header.TrustedRadius, *header.TrustedReason)
+		}
 		p.blank()
 		describe(p)
 	})

@@ -74,33 +74,6 @@ func (f *Function) WithSlopes() *Function { return f.withSlopes() }
 // errors, and gives its results and then theirs. Errors are in units of [Epsilon].
 func (f *Function) WithErrors() *Function { return f.withErrors() }
 
-// Unchecked returns f without its Check, for a search that expects to meet NaN.
-func (f *Function) Unchecked() *Function {
-	var withSlopes Callback
-	if f.exactSlopes {
-		withSlopes = f.withSlopes().callback
-	}
-	return f.graph.function(f.name+" unchecked", f.arguments, f.results, f.roundings, f.callback, withSlopes)
-}
-
-// Times returns the function whose results are factor times f's.
-func (f *Function) Times(factor float64) *Function {
-	times := func(source *Function) Callback {
-		return func(points, results []float64, _ int) error {
-			source.Evaluate(points, results)
-			for i := range results {
-				results[i] *= factor
-			}
-			return nil
-		}
-	}
-	var withSlopes Callback
-	if f.exactSlopes {
-		withSlopes = times(f.withSlopes())
-	}
-	return f.graph.function(fmt.Sprint(f.name, " times ", factor), f.arguments, f.results, f.roundings, times(f), withSlopes)
-}
-
 // Call returns f of the argument. It is never a constant.
 //
 // A longer argument holds k points, by coordinate, and so does the result: a
@@ -134,14 +107,7 @@ func (f *Function) Evaluate(points, results []float64) {
 		f.invoke(points, results, count)
 		return
 	}
-	kept := slices.DeleteFunc(Span(0, count), func(k int) bool {
-		for i := k; i < len(points); i += count {
-			if notFinite(points[i]) {
-				return true
-			}
-		}
-		return false
-	})
+	kept := slices.DeleteFunc(Span(0, count), func(k int) bool { return slices.ContainsFunc(column(points, count, k), notFinite) })
 	fill(results, math.NaN())
 	if len(kept) == 0 {
 		return
