@@ -2,6 +2,7 @@ package fluidlim
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
@@ -15,7 +16,8 @@ type Density struct {
 	Parameters []string  `json:"parameters"`
 	At         []float64 `json:"at"`
 	// LogP includes every constant, and the Jacobian of a Stan program's transforms.
-	LogP     maybe.Number   `json:"logp"`
+	LogP maybe.Number `json:"logp"`
+	// Gradient is absent with LogP, and for a black box that gives none.
 	Gradient []maybe.Number `json:"gradient"`
 	// Reason says why LogP is absent.
 	Reason string `json:"reason,omitempty"`
@@ -35,9 +37,9 @@ func LogDensity(ctx context.Context, m *model.Model, at model.Point) (Density, e
 		result := Density{Schema, m.Parameters(), at.Float64s(), maybe.Number(value), maybe.Numbers(gradient), ""}
 		if !result.LogP.Known() {
 			result.Reason = "the density is zero or infinite here, or its logarithm is past the range of float64"
-			for i := range result.Gradient {
-				result.Gradient[i] = maybe.None()
-			}
+		}
+		if box := m.Function(); result.Reason != "" || box != nil && !box.HasSlopes() {
+			result.Gradient = slices.Repeat([]maybe.Number{maybe.None()}, m.Dim())
 		}
 		return result, nil
 	})

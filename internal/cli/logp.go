@@ -34,7 +34,9 @@ func logpCommand() *cobra.Command {
 				return
 			}
 			p.row("log π", "%.12g", result.LogP)
-			p.row("Gradient", "%s", model.FormatVector(plain(result.Gradient)))
+			if box := j.problem.Model.Function(); box == nil || box.HasSlopes() {
+				p.row("Gradient", "%s", model.FormatVector(plain(result.Gradient)))
+			}
 		})
 	})
 	j.Flags().String("at", "", "the `point`: coordinates with commas between them, or names such as tau=0.1,mu=3")
