@@ -74,6 +74,20 @@ func (a Algebra) SolvePositive(m, b Matrix) Matrix {
 	return a.SolveUpper(l.Transposed(), a.SolveLower(l, b))
 }
 
+func allZero(cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(x cell) bool { return x != 0 })
+}
+
+// isLower reports whether a square matrix has the number 0 above its diagonal.
+func (m Matrix) isLower() bool {
+	for i := range m.Rows {
+		if !allZero(m.Row(i)[i+1:]) {
+			return false
+		}
+	}
+	return true
+}
+
 // A reflection is I − v·v'/h, on the last len(v) coordinates.
 type reflection struct {
 	v []cell
@@ -96,8 +110,11 @@ func (a Algebra) triangulate(m Matrix) (Matrix, []reflection) {
 	var reflections []reflection
 	for k := range min(m.Rows-1, m.Columns) {
 		x := columns.Row(k)[k:]
+		if allZero(x[1:]) {
+			continue
+		}
 		norm := a.Apply(squareRoot, a.Dot(x, x))
-		signed := a.Select(x[0], norm, a.Neg(norm))
+		signed := a.Select(a.Neg(x[0]), a.Neg(norm), norm)
 		r := reflection{v: slices.Clone(x)}
 		r.v[0] = a.Add(x[0], signed)
 		r.h = a.Select(norm, a.Mul(signed, r.v[0]), trace.Number(1))
@@ -126,14 +143,17 @@ func (a Algebra) reflectAll(reflections []reflection, b Matrix) Matrix {
 
 // Solve returns m⁻¹b for a square m.
 func (a Algebra) Solve(m, b Matrix) Matrix {
+	if m.isLower() {
+		return a.SolveLower(m, b)
+	}
 	r, reflections := a.triangulate(m)
 	return a.SolveUpper(r, a.reflectAll(reflections, b))
 }
 
 // DeterminantFactors returns numbers whose product is the determinant.
 func (a Algebra) DeterminantFactors(m Matrix) []cell {
-	if l, known := a.factors[m.Key()]; known {
-		return append(l.Diagonal(), l.Diagonal()...)
+	if m.isLower() {
+		return m.Diagonal()
 	}
 	r, reflections := a.triangulate(m)
 	return append(r.Diagonal(), trace.Number(float64(1-len(reflections)%2*2)))

@@ -1,15 +1,13 @@
 package stan
 
 import (
-	"slices"
-
 	"github.com/fluidlim/fluidlim/internal/syntax"
 )
 
 // assign stores v in what target names.
 func (in *interpreter) assign(target *syntax.Expr, v value) {
 	if target.Kind == syntax.List && target.Text == "(" {
-		if v.kind != tupleKind || len(*v.members) != len(target.Args) {
+		if !v.is(tupleKind) || len(*v.members) != len(target.Args) {
 			syntax.Fail(target.Offset, "cannot unpack %v into %d variables", v.shape, len(target.Args))
 		}
 		for i, member := range *v.clone().members {
@@ -21,29 +19,29 @@ func (in *interpreter) assign(target *syntax.Expr, v value) {
 		v = v.clone()
 	}
 	var buffer [3]*syntax.Expr
-	steps, root := buffer[:0], target
-	for ; root.Kind == syntax.Index; root = root.Args[0] {
-		steps = append(steps, root)
-	}
-	slices.Reverse(steps)
-	whole := in.storage(root)
-	if in.at(target.Offset); len(steps) == 0 {
-		in.store(whole, v)
-		return
-	}
+	whole, steps := in.storage(target, buffer[:0])
+	in.at(target.Offset)
 	in.storeWithin(whole, selection{shape: whole.shape}, steps, one, v)
 }
 
-// storage returns the cells of a variable, or of a member of one.
-func (in *interpreter) storage(e *syntax.Expr) value {
+// storage returns the cells of a variable, or of a member of one, and appends the steps of indices that lead into them.
+func (in *interpreter) storage(e *syntax.Expr, steps []*syntax.Expr) (value, []*syntax.Expr) {
 	switch e.Kind {
+	case syntax.Index:
+		whole, steps := in.storage(e.Args[0], steps)
+		return whole, append(steps, e)
 	case syntax.Member:
-		return in.member(in.storage(e.Args[0]), e)
+		whole, steps := in.storage(e.Args[0], steps)
+		indexed := 0
+		for _, step := range steps {
+			indexed += len(step.Args) - 1
+		}
+		return in.member(whole, e, indexed), steps
 	case syntax.Name:
 		if in.lookUp(e).fixed {
 			syntax.Fail(e.Offset, "cannot assign to %.40q: it is an argument, a loop's variable, or from another block", e.Text)
 		}
-		return in.lookUp(e).value
+		return in.lookUp(e).value, steps
 	}
 	syntax.Fail(e.Offset, "only a variable, or a part of one, can be assigned to")
 	panic("unreachable")
@@ -51,17 +49,17 @@ func (in *interpreter) storage(e *syntax.Expr) value {
 
 // store overwrites all of a variable.
 func (in *interpreter) store(to, v value) {
-	if to.kind == tupleKind && v.kind == tupleKind && len(*to.members) == len(*v.members) {
-		for i, member := range *to.members {
-			in.store(member, (*v.members)[i])
-		}
-		return
-	}
 	in.storeWithin(to, selection{shape: to.shape}, nil, one, v)
 }
 
 // storeWithin narrows the selection by each step of indices, and then writes v there if the condition holds.
 func (in *interpreter) storeWithin(whole value, s selection, steps []*syntax.Expr, condition cell, v value) {
+	if whole.kind == tupleKind && v.kind == tupleKind && len(*whole.members) == len(*v.members) {
+		for i, member := range *whole.members {
+			in.storeWithin(member, selection{shape: member.shape}, steps, condition, (*v.members)[i])
+		}
+		return
+	}
 	if len(steps) > 0 {
 		in.alternatives(s.shape, in.axisIndices(nil, s.shape, steps[0]), condition, func(condition cell, inner selection) {
 			in.storeWithin(whole, s.narrowed(inner), steps[1:], condition, v)

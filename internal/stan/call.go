@@ -30,8 +30,11 @@ var accepts = map[string]func(value) bool{
 	"list":      func(v value) bool { return v.isList() },
 	"reals":     func(v value) bool { return v.isScalar() || v.isList() },
 	"vectors":   func(v value) bool { return v.kind.axes() == 1 && v.arrayRank() <= 1 },
-	"array":     func(v value) bool { return v.arrayRank() > 0 },
-	"container": func(v value) bool { return len(v.dims) > 0 },
+	"array":     func(v value) bool { return v.arrayRank() > 0 && v.kind != tupleKind },
+	"columns":   func(v value) bool { return v.kind == vectorKind },
+	"matrices":  func(v value) bool { return v.kind == matrixKind },
+	"tuples":    func(v value) bool { return v.arrayRank() > 0 && v.kind == tupleKind },
+	"container": func(v value) bool { return len(v.dims) > 0 && v.kind != tupleKind },
 	"any":       func(v value) bool { return v.kind != tupleKind },
 }
 
@@ -74,19 +77,6 @@ func builtin(name string, arity int) *scalar.Function {
 		}
 	}
 	return nil
-}
-
-var (
-	keepsIntegers = map[string]bool{"abs": true, "min": true, "max": true, "sum": true, "prod": true}
-	countsThings  = map[string]bool{"size": true, "num_elements": true, "rows": true, "cols": true, "rank": true, "dims": true}
-)
-
-func givesInteger(name string, arity int) bool {
-	if stem, draws := strings.CutSuffix(name, drawSuffix); draws {
-		return isDiscrete(stem)
-	}
-	f := builtin(name, arity)
-	return countsThings[name] || f != nil && f.Integer
 }
 
 // exists reports whether a function of that name is the program's own or is supported.
@@ -160,6 +150,9 @@ func (in *interpreter) callBuiltin(name string, args ...value) value {
 
 // modernName translates the names that older programs use, and the unnormalised forms, which keep their constants here.
 func (in *interpreter) modernName(name string) string {
+	if name == "binomial_coefficient_log" {
+		return "lchoose"
+	}
 	for _, suffixes := range [][2]string{
 		{"_lupdf", "_lpdf"}, {"_lupmf", "_lpmf"}, {"_ccdf_log", "_lccdf"}, {"_cdf_log", "_lcdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"},
 		{"_lpdf", "_log"}, {"_lpmf", "_log"}, {"_lcdf", "_cdf_log"}, {"_lccdf", "_ccdf_log"},

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/law"
-	"github.com/fluidlim/fluidlim/internal/matrix"
 	"github.com/fluidlim/fluidlim/internal/scalar"
 	"github.com/fluidlim/fluidlim/internal/trace"
 )
@@ -38,7 +37,6 @@ func init() {
 	})
 	g.addDensity("ordered_logistic_lpmf", "reals reals vectors", orderedLogistic)
 	g.addDensity("ordered_probit_lpmf", "reals reals vectors", orderedProbit)
-	g.addDensity("hmm_marginal", "matrix square vector", hiddenMarkov)
 
 	g = group("Generalised linear models")
 	for name, signature := range map[string]string{
@@ -130,20 +128,31 @@ func (in *interpreter) ordinal(x []value, term func(eta cell, below, above *cell
 	})
 }
 
-// betweenCutpoints is log(σ(η − a) − σ(η − b)) = log σ(η − a) + log σ(b − η) + log(1 − e^(a − b)).
-var betweenCutpoints = trace.Define(func(x []*node) *node {
-	return scalar.LogLogistic(x[0].Sub(x[1])).Add(scalar.LogLogistic(x[2].Sub(x[0]))).Add(scalar.Log1mExp(x[1].Sub(x[2])))
+// logWidth is log(1 − e⁻ᵍ). Its series shows log g, which stays finite where g underflows.
+var logWidth = trace.Define(func(x []*node) *node {
+	g := x[0]
+	return g.Plus(-1e-5).Select(scalar.Log1mExp(g.Neg()), g.Log().Add(g.Mul(g.Div(g.Number(24)).Plus(-0.5))))
 }, nil)
 
+// Between the cutpoints a and b, σ(η − a) − σ(η − b) = σ(η − a)·σ(b − η)·(1 − e^(a − b)).
 func orderedLogistic(in *interpreter, x []value) []cell {
+	widths := map[[2]cell]cell{}
 	return in.ordinal(x, func(eta cell, below, above *cell) cell {
-		switch {
-		case below == nil:
-			return in.apply("log_inv_logit", in.Sub(*above, eta))
-		case above == nil:
-			return in.apply("log_inv_logit", in.Sub(eta, *below))
+		var terms []cell
+		if below != nil {
+			terms = append(terms, in.apply("log_inv_logit", in.Sub(eta, *below)))
 		}
-		return in.Apply(betweenCutpoints, eta, *below, *above)
+		if above != nil {
+			terms = append(terms, in.apply("log_inv_logit", in.Sub(*above, eta)))
+		}
+		if below != nil && above != nil {
+			ends := [2]cell{*below, *above}
+			if _, known := widths[ends]; !known {
+				widths[ends] = in.Apply(logWidth, in.gap(*above, *below))
+			}
+			terms = append(terms, widths[ends])
+		}
+		return in.Sum(terms)
 	})
 }
 
@@ -159,34 +168,4 @@ func orderedProbit(in *interpreter, x []value) []cell {
 		a, b := in.Sub(*below, eta), in.Sub(*above, eta)
 		return in.Apply(logMass, in.Apply(lower, a), in.Apply(lower, b), in.Apply(upper, a), in.Apply(upper, b))
 	})
-}
-
-// hiddenMarkov is the forward algorithm, on logarithms.
-func hiddenMarkov(in *interpreter, x []value) []cell {
-	emissions, states := x[0].matrix(), x[0].dims[0]
-	in.mustMatch("hmm_marginal", states, x[1].dims[0])
-	in.mustMatch("hmm_marginal", states, len(x[2].cells))
-	in.demand("row_stochastic_matrix", x[1], argument("transition matrix"))
-	in.demand("simplex", x[2], argument("initial distribution"))
-	moves := matrix.Matrix{Rows: states, Columns: states, Cells: in.each("log", x[1].cells)}
-	forward := in.each("log", x[2].cells)
-	in.Next()
-	in.spend(emissions.Columns, states, 2*states)
-	plus := func(a, b cell) cell { // an impossible move stays a plain −∞, which a sum leaves out
-		if a == zeroDensity || b == zeroDensity {
-			return zeroDensity
-		}
-		return in.Add(a, b)
-	}
-	for t := range emissions.Columns {
-		before := forward
-		forward = mapped(states, func(j int) cell {
-			if t == 0 {
-				return plus(before[j], emissions.At(j, t))
-			}
-			return plus(in.logSumExp(mapped(states, func(i int) cell { return plus(before[i], moves.At(i, j)) })), emissions.At(j, t))
-		})
-	}
-	in.Next()
-	return []cell{in.logSumExp(forward)}
 }

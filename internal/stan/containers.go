@@ -23,13 +23,21 @@ func addSizes() {
 	measure("num_elements", "any", func(v value) int { return len(v.cells) })
 	measure("rows", "vector|row|matrix", func(v value) int { return v.matrix().Rows })
 	measure("cols", "vector|row|matrix", func(v value) int { return v.matrix().Columns })
-	measure("size", "any", func(v value) int {
+	measure("size", "any|tuples", func(v value) int {
 		if v.arrayRank() > 0 {
 			return v.dims[0]
 		}
 		return len(v.cells)
 	})
-	group("Sizes").add("dims", "any", func(_ *interpreter, x []value) value { return integersOf(x[0].dims) })
+	group("Sizes").add("dims", "any", func(_ *interpreter, x []value) value { // CmdStan gives a vector both its rows and its columns
+		switch v := x[0]; v.kind {
+		case vectorKind:
+			return integersOf(slices.Concat(v.dims, []int{1}))
+		case rowKind:
+			return integersOf(slices.Insert(slices.Clone(v.dims), v.arrayRank(), 1))
+		}
+		return integersOf(x[0].dims)
+	})
 }
 
 func (in *interpreter) sizes(args []value) []int {
@@ -95,7 +103,7 @@ func linspacedInteger(in *interpreter, x []value, i, n int) cell {
 	case n == 1:
 		return number(high)
 	case count < n:
-		return number(low + i/(n/count))
+		return number(low + i/((n+count-1)/count))
 	}
 	return number(low + i*((high-low)/(n-1)))
 }

@@ -3,6 +3,7 @@ package stan
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/syntax"
 )
@@ -30,8 +31,8 @@ func (in *interpreter) shapeOf(t *syntax.Type) shape {
 	for _, size := range writtenSizes(t) {
 		s.dims = append(s.dims, in.size(number(in.evaluateWhole(size, "a size"))))
 	}
-	if in.at(t.Offset); s.kind == tupleKind && (len(s.dims) > 0 || in.block == syntax.Data || in.block == syntax.Parameters) {
-		in.fail("arrays of tuples, and tuples in the data and parameters blocks, are not supported")
+	if in.at(t.Offset); s.kind == tupleKind && in.block == syntax.Data {
+		in.fail("a tuple in the data block is not supported: give each member a name of its own")
 	}
 	return s
 }
@@ -45,15 +46,18 @@ func (in *interpreter) define(name *syntax.Expr, v value) *variable {
 	return in.frame.variables[name.Slot]
 }
 
-// undefined returns a variable as Stan leaves it before it is assigned.
-func (in *interpreter) undefined(t *syntax.Type) value {
+// undefined returns a variable as Stan leaves it before it is assigned. A member of an array of tuples has outer sizes.
+func (in *interpreter) undefined(t *syntax.Type, outer ...int) value {
 	s, filler := in.shapeOf(t), notANumber
+	if outer != nil {
+		s.dims = slices.Concat(outer, s.dims)
+	}
 	if s.kind == tupleKind {
 		members := make([]value, len(t.Members))
 		for i, member := range t.Members {
-			members[i] = in.undefined(member)
+			members[i] = in.undefined(member, s.dims...)
 		}
-		return tupleOf(members...)
+		return value{shape: s, members: &members}
 	}
 	if s.integer {
 		filler = number(math.MinInt32)
@@ -97,9 +101,10 @@ func (in *interpreter) bounds(t *syntax.Type, s shape) (lower, upper value) {
 // validate holds a variable to the constraints of its type. The subject names cell i for a message.
 func (in *interpreter) validate(t *syntax.Type, v value, subject func(i int) string) {
 	if v.kind == tupleKind {
-		for i, member := range t.Members {
-			in.validate(member, (*v.members)[i], subject)
-		}
+		name, _, _ := strings.Cut(subject(0), "[")
+		eachLeaf(t, v, "", func(t *syntax.Type, leaf value, suffix string) {
+			in.validate(t, leaf, func(i int) string { return name + suffix + subscript(leaf.dims, i) })
+		})
 		return
 	}
 	lower, upper := in.bounds(t, v.shape)

@@ -2,7 +2,6 @@ package stan
 
 import (
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +40,7 @@ func (in *interpreter) evaluate(e *syntax.Expr) value {
 		in.spend(len(args[0].cells))
 		return args[0].transposed()
 	case syntax.Member:
-		return in.member(args[0], e)
+		return in.member(args[0], e, 0)
 	case syntax.String:
 		in.fail("a string belongs only in print and reject")
 	}
@@ -115,14 +114,6 @@ func (in *interpreter) lookUp(name *syntax.Expr) *variable {
 	return v
 }
 
-func (in *interpreter) member(v value, e *syntax.Expr) value {
-	position, _ := strconv.Atoi(e.Text)
-	if v.kind != tupleKind || position < 1 || position > len(*v.members) {
-		syntax.Fail(e.Offset, "%v has no member %.20s", v.shape, e.Text)
-	}
-	return (*v.members)[position-1]
-}
-
 // condition is positive where e is not 0.
 func (in *interpreter) condition(e *syntax.Expr) cell {
 	return in.Apply(isTrue, in.evaluateScalar(e, "a condition").cells[0])
@@ -140,49 +131,22 @@ func (in *interpreter) either(condition cell, offset int, then, otherwise func()
 	in.branch(condition, func() { a = then() }, func() { b = otherwise() })
 	in.at(offset)
 	if x, known := in.Known(condition); known {
+		skipped := 1
 		if x <= 0 {
-			a = b
+			a, skipped = b, 0
 		}
-		a.integer = a.integer && !slices.ContainsFunc(written, in.looksReal)
+		if written != nil && (a.integer || a.kind == tupleKind) {
+			return a.widened(in.outline(written[skipped]))
+		}
 		return a
 	}
 	return in.merge(condition, a, b)
 }
 
-// looksReal reports whether e is real-valued, without evaluating it.
-func (in *interpreter) looksReal(e *syntax.Expr) bool {
-	switch e.Kind {
-	case syntax.Number:
-		return strings.ContainsAny(e.Text, ".eE")
-	case syntax.Name:
-		return !in.lookUp(e).integer
-	case syntax.Index:
-		return in.looksReal(e.Args[0])
-	case syntax.Conditional:
-		return slices.ContainsFunc(e.Args[1:], in.looksReal)
-	case syntax.Call:
-		if forms := in.functions[e.Text]; forms != nil {
-			return !slices.ContainsFunc(forms, func(f *syntax.Function) bool { return f.Result != nil && f.Result.Name == "int" })
-		}
-		if keepsIntegers[e.Text] {
-			return slices.ContainsFunc(e.Args, in.looksReal)
-		}
-		return !givesInteger(e.Text, len(e.Args))
-	}
-	if comparisons[e.Text] != nil || slices.Contains([]string{"!", "&&", "||"}, e.Text) || e.Kind == syntax.Member {
-		return false
-	}
-	return e.Text == "^" || e.Text == ".^" || e.Text == "[" || slices.ContainsFunc(e.Args, in.looksReal)
-}
-
 // merge returns a where the condition is positive, and b elsewhere.
 func (in *interpreter) merge(condition cell, a, b value) value {
-	if a.kind == tupleKind && b.kind == tupleKind && len(*a.members) == len(*b.members) {
-		members := make([]value, len(*a.members))
-		for i := range members {
-			members[i] = in.merge(condition, (*a.members)[i], (*b.members)[i])
-		}
-		return tupleOf(members...)
+	if likeTuples(a, b) {
+		return a.mapMembers(a.dims, func(i int, member value) value { return in.merge(condition, member, (*b.members)[i]) })
 	}
 	return in.generate(in.commonShape("a condition", a, b), func(i int) cell { return in.Select(condition, a.at(i), b.at(i)) })
 }
@@ -196,6 +160,8 @@ func (in *interpreter) list(bracket string, elements []value) value {
 		return listOf(rowKind, nil)
 	case len(elements) == 0:
 		in.fail("this list is empty")
+	case bracket == "{" && elements[0].kind == tupleKind && !in.formula:
+		return in.arrayOfTuples(elements)
 	}
 	first := elements[0]
 	v := value{shape: shape{first.kind, true, append([]int{len(elements)}, first.dims...)}}
@@ -207,8 +173,6 @@ func (in *interpreter) list(bracket string, elements []value) value {
 		v.cells, v.integer = append(v.cells, element.cells...), v.integer && element.integer
 	}
 	switch {
-	case first.kind == tupleKind:
-		in.fail("arrays of tuples are not supported")
 	case bracket == "{" && !in.formula:
 	case first.is(rowKind):
 		v.kind = matrixKind

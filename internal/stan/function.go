@@ -8,25 +8,26 @@ import (
 )
 
 // promotions is the number of integers that become reals if v is passed as t, or −1 if it cannot be.
-func promotions(t *syntax.Type, v value) int {
+// A member of an array of tuples has some outer axes.
+func promotions(t *syntax.Type, v value, outer int) int {
 	switch {
-	case kindOf(t) != v.kind || len(t.ArraySizes) != v.arrayRank() || t.Name == "int" && !v.integer:
+	case kindOf(t) != v.kind || outer+len(t.ArraySizes) != v.arrayRank() || t.Name == "int" && !v.integer:
 		return -1
 	case v.kind == tupleKind:
-		return allPromotions(t.Members, *v.members)
+		return allPromotions(t.Members, *v.members, len(v.dims))
 	case t.Name != "int" && v.integer:
 		return 1
 	}
 	return 0
 }
 
-func allPromotions(types []*syntax.Type, values []value) int {
+func allPromotions(types []*syntax.Type, values []value, outer int) int {
 	if len(types) != len(values) {
 		return -1
 	}
 	total := 0
 	for i, t := range types {
-		n := promotions(t, values[i])
+		n := promotions(t, values[i], outer)
 		if total += n; n < 0 {
 			return -1
 		}
@@ -35,16 +36,7 @@ func allPromotions(types []*syntax.Type, values []value) int {
 }
 
 // promoted returns v as a value of type t.
-func promoted(t *syntax.Type, v value) value {
-	if v.integer = t.Name == "int"; v.kind == tupleKind {
-		members := make([]value, len(t.Members))
-		for i, member := range t.Members {
-			members[i] = promoted(member, (*v.members)[i])
-		}
-		v.members = &members
-	}
-	return v
-}
+func promoted(t *syntax.Type, v value) value { return v.widened(outlineOfType(t)) }
 
 // overload returns the program's function of that name that fits best, or nil.
 func (in *interpreter) overload(name string, args []value) *syntax.Function {
@@ -55,7 +47,7 @@ func (in *interpreter) overload(name string, args []value) *syntax.Function {
 		for _, argument := range f.Arguments {
 			types = append(types, argument.Type)
 		}
-		if n := allPromotions(types, args); n >= 0 && (best == nil || n < least) {
+		if n := allPromotions(types, args, 0); n >= 0 && (best == nil || n < least) {
 			best, least = f, n
 		}
 	}
@@ -84,7 +76,9 @@ func (in *interpreter) invoke(name string, args []value) *value {
 		if in.reject("%s ends without returning a value", name); f.Result.ArraySizes != nil || kindOf(f.Result) != scalarKind {
 			in.fail("%s ends without returning a value", name)
 		}
-		return new(promoted(f.Result, in.scalar(notANumber)))
+		result := in.scalar(notANumber)
+		result.integer = f.Result.Name == "int"
+		return &result
 	}
 	return callee.result
 }
@@ -98,7 +92,7 @@ func (in *interpreter) executeReturn(s *syntax.Statement) {
 		in.fail("a void function returns nothing, and any other returns a value")
 	case s.Value != nil:
 		v := in.evaluate(s.Value)
-		if in.offset = s.Offset; promotions(f.function.Result, v) < 0 {
+		if in.offset = s.Offset; promotions(f.function.Result, v, 0) < 0 {
 			in.fail("%s returns the type %s, not %v", f.function.Name, f.function.Result.Name, v.shape)
 		}
 		if in.guards > 0 { // the condition's writes will be undone

@@ -43,14 +43,29 @@ func (in *interpreter) index(e *syntax.Expr) value {
 	v := in.evaluate(e.Args[0])
 	var buffer [3]axisIndex
 	indices := in.axisIndices(buffer[:0], v.shape, e)
-	if !slices.ContainsFunc(indices, func(i axisIndex) bool { return i.unknown != 0 }) {
-		return in.choose(v.shape, indices).of(v)
+	if v.kind == tupleKind || slices.ContainsFunc(indices, axisIndex.isUnknown) {
+		return in.pick(v, slices.Clone(indices))
 	}
-	result := in.scalar(notANumber) // where the index is out of range
-	in.alternatives(v.shape, slices.Clone(indices), one, func(condition cell, s selection) {
-		result.integer = s.integer
-		result = in.merge(condition, s.of(v), result)
-	})
+	return in.choose(v.shape, indices).of(v)
+}
+
+func (i axisIndex) isUnknown() bool { return i.unknown != 0 }
+
+// pick indexes any value, by any indices.
+func (in *interpreter) pick(v value, indices []axisIndex) value {
+	known := slices.Clone(indices)
+	for axis := range known {
+		known[axis].unknown = 0
+	}
+	s := in.choose(v.shape, known)
+	switch {
+	case v.kind == tupleKind:
+		return v.mapMembers(s.dims, func(_ int, member value) value { return in.pick(member, indices) })
+	case !slices.ContainsFunc(indices, axisIndex.isUnknown):
+		return s.of(v)
+	}
+	result := in.generate(s.shape, func(int) cell { return notANumber })
+	in.alternatives(v.shape, indices, one, func(condition cell, s selection) { result = in.merge(condition, s.of(v), result) })
 	return result
 }
 
@@ -87,6 +102,7 @@ func (in *interpreter) axisIndex(e *syntax.Expr, size int) axisIndex {
 	in.mustBeInteger(v, "the index")
 	switch {
 	case v.isScalar() && !v.cells[0].IsNumber() && !in.formula:
+		in.demandAbove([]cell{v.cells[0], in.Sub(number(size+1), v.cells[0])}, 0, "index")
 		return axisIndex{unknown: v.cells[0]}
 	case v.isScalar():
 		return axisIndex{position: in.within(in.whole(v.cells[0], "the index"), size)}
@@ -165,7 +181,7 @@ func (in *interpreter) choose(from shape, indices []axisIndex) selection {
 
 // alternatives visits each selection that the indices may make, with the condition under which they do.
 func (in *interpreter) alternatives(from shape, indices []axisIndex, condition cell, visit func(cell, selection)) {
-	axis := slices.IndexFunc(indices, func(i axisIndex) bool { return i.unknown != 0 })
+	axis := slices.IndexFunc(indices, axisIndex.isUnknown)
 	if axis < 0 {
 		visit(condition, in.choose(from, indices))
 		return

@@ -4,6 +4,8 @@
 // condition that depends on a parameter runs both ways, and selects.
 package stan
 
+//go:generate go test -run Manual -update
+
 import (
 	"math"
 
@@ -42,7 +44,9 @@ type interpreter struct {
 	work, budget int
 	spare        []cell
 	operations   map[any]*scalar.Function
-	checked      map[string]bool // constraints that some cells are known to meet
+	checked      map[string]bool  // constraints that some cells are known to meet
+	gaps         map[[2]cell]cell // differences that are known without subtracting
+	movingEnds   map[*syntax.Statement]bool
 }
 
 // A frame is one call of a function, or the program's blocks.
@@ -64,6 +68,7 @@ func newInterpreter(slots int) *interpreter {
 	in := &interpreter{
 		frame: &frame{variables: make([]*variable, slots)}, budget: BaseWork,
 		functions: map[string][]*syntax.Function{}, operations: map[any]*scalar.Function{}, checked: map[string]bool{},
+		gaps: map[[2]cell]cell{}, movingEnds: map[*syntax.Statement]bool{},
 	}
 	in.Algebra = matrix.NewAlgebra(trace.New(), in.spend)
 	return in

@@ -70,6 +70,11 @@ func init() {
 		powers := mapped(l.Rows, func(k int) cell { return number(l.Rows - k - 1) }) // the Jacobian of L ↦ LL'
 		return append(in.lkj(l, x[1].cells[0]), in.Dot(powers, in.each("log", l.Diagonal())))
 	})
+	g.addDensity("lkj_cov_lpdf", "square reals reals real", func(in *interpreter, x []value) []cell {
+		l, scales := in.factor(x[0], "outcome"), in.each("sqrt", x[0].matrix().Diagonal())
+		terms := in.lawTerms(lawForms["lognormal_lpdf"], []value{vectorOf(scales), x[1], x[2]})
+		return append(terms, in.lkj(in.scaledRows(in.each("inv", scales), l), x[3].cells[0])...)
+	})
 	g.addDensity("dirichlet_lpdf", "vectors vectors", dirichlet)
 }
 

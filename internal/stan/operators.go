@@ -2,7 +2,6 @@ package stan
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/scalar"
@@ -46,6 +45,29 @@ var (
 	}
 )
 
+func init() {
+	g := group("Operators by name")
+	for name, operator := range map[string]string{
+		"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "elt_multiply": ".*", "elt_divide": "./", "modulus": "%",
+		"logical_eq": "==", "logical_neq": "!=", "logical_lt": "<", "logical_lte": "<=", "logical_gt": ">", "logical_gte": ">=",
+	} {
+		g.add(name, "any any", func(in *interpreter, x []value) value { return in.binary(operator, x[0], x[1]) })
+	}
+	for name, operator := range map[string]string{"minus": "-", "plus": "+", "logical_negation": "!"} {
+		g.add(name, "any", func(in *interpreter, x []value) value { return in.prefix(operator, x[0]) })
+	}
+	holds := func(in *interpreter, v value) cell { return in.Apply(isTrue, v.cells[0]) }
+	g.add("logical_and", "real real", func(in *interpreter, x []value) value {
+		return in.integer(in.Select(holds(in, x[0]), holds(in, x[1]), 0))
+	})
+	g.add("logical_or", "real real", func(in *interpreter, x []value) value {
+		return in.integer(in.Select(holds(in, x[0]), one, holds(in, x[1])))
+	})
+	g.add("if_else", "real real real", func(in *interpreter, x []value) value {
+		return in.scalar(in.Select(holds(in, x[0]), x[1].cells[0], x[2].cells[0]))
+	})
+}
+
 func (in *interpreter) prefix(operator string, v value) value {
 	switch operator {
 	case "-":
@@ -75,7 +97,7 @@ func (in *interpreter) binary(operator string, a, b value) value {
 	case "+":
 		f = in.Add
 	case "-":
-		f = in.Sub
+		f = in.gap
 	case "*", ".*":
 		if f = in.Mul; operator == "*" && !a.isScalar() && !b.isScalar() {
 			return in.product(a, b)
@@ -85,7 +107,7 @@ func (in *interpreter) binary(operator string, a, b value) value {
 		case a.integer && b.integer:
 			return in.binary("%/%", a, b)
 		case operator == "/" && b.is(matrixKind) && (a.is(rowKind) || a.is(matrixKind)):
-			return in.solve(b.transposed(), a.transposed(), in.Solve).transposed()
+			return in.solve(b.transposed(), a.transposed(), in.solveAny).transposed()
 		case operator == "/" && !a.isScalar() && !b.isScalar():
 			in.fail(`"/" is not defined for %v and %v; "./" acts on each element`, a.shape, b.shape)
 		}
@@ -98,7 +120,7 @@ func (in *interpreter) binary(operator string, a, b value) value {
 		in.mustBeInteger(b, "each side of "+operator)
 		f = func(x, y cell) cell { return in.divideIntegers(x, y, operator == "%") }
 	case `\`:
-		return in.solve(a, b, in.Solve)
+		return in.solve(a, b, in.solveAny)
 	default:
 		if !a.isScalar() || !b.isScalar() {
 			in.fail("%q compares two numbers, not %v and %v", operator, a.shape, b.shape)
@@ -134,56 +156,4 @@ func (in *interpreter) power(base, exponent cell) cell {
 		return trace.Define(func(x []*node) *node { return x[0].Pow(x[0].Graph().Exact(graph.Decimal(k))) },
 			func(x []float64) float64 { return math.Pow(x[0], k) })
 	}), base)
-}
-
-// commonShape is that of the containers among the arguments, which must agree. A flat array goes with any vector.
-func (in *interpreter) commonShape(operation string, args ...value) shape {
-	common := shape{integer: true}
-	for _, arg := range args {
-		integer := common.integer && arg.integer
-		switch {
-		case arg.kind == tupleKind:
-			in.fail("%q does not take a tuple", operation)
-		case arg.isScalar():
-		case common.isScalar(), common.kind == scalarKind && slices.Equal(common.dims, arg.dims):
-			common = arg.shape
-		case !slices.Equal(common.dims, arg.dims) || arg.kind != common.kind && arg.kind != scalarKind:
-			in.fail("%q cannot combine %v with %v", operation, common, arg.shape)
-		}
-		common.integer = integer
-	}
-	return common
-}
-
-// applyToEach repeats the numbers among the arguments along the containers.
-func (in *interpreter) applyToEach(f *scalar.Function, name string, args ...value) value {
-	result := in.allocate(in.commonShape(name, args...))
-	result.integer = !in.formula && (f.Integer || result.integer && keepsIntegers[name])
-	var buffer [4]cell
-	for i := range result.cells {
-		cells := buffer[:0]
-		for _, arg := range args {
-			cells = append(cells, arg.at(i))
-		}
-		result.cells[i] = in.applyFunction(f, cells...)
-	}
-	return result
-}
-
-func (in *interpreter) applyFunction(f *scalar.Function, args ...cell) cell {
-	if f.Build == nil && !in.AllKnown(args) {
-		in.fail("%s is supported for data only, and here it depends on a parameter or a draw", f.Name)
-	}
-	return in.Apply(f, args...)
-}
-
-// apply calls one of Stan's functions of numbers.
-func (in *interpreter) apply(name string, args ...cell) cell {
-	return in.applyFunction(builtin(name, len(args)), args...)
-}
-
-// each calls one of Stan's functions on each cell, as a new stage.
-func (in *interpreter) each(name string, cells []cell) []cell {
-	in.Next()
-	return in.applyToEach(builtin(name, 1), name, vectorOf(cells)).cells
 }

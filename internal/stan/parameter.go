@@ -2,7 +2,6 @@ package stan
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/syntax"
@@ -22,16 +21,22 @@ type Parameter struct {
 	First, Count int
 	// Values holds its cells as functions of the position, with the last index running fastest.
 	Values *graph.Node
-	// Coordinates has the coordinate of each cell. It is nil for a simplex or another structure.
+	// Coordinates has the coordinate of each cell. It is nil for a tuple, a simplex or another structure.
 	Coordinates []int
 	// Lower and Upper are the bounds of each cell, and are nil for a structure.
 	Lower, Upper *graph.Node
 
 	shift, multiplier *graph.Node
+	subscripts        []string // of a tuple's cells
 }
 
-// Subscript writes the indices of cell i, such as [2,1].
-func (p Parameter) Subscript(i int) string { return subscript(p.Dims, i) }
+// Subscript writes the indices of cell i, such as [2,1], or [2].1 in a tuple.
+func (p Parameter) Subscript(i int) string {
+	if p.subscripts != nil {
+		return p.subscripts[i]
+	}
+	return subscript(p.Dims, i)
+}
 
 // Unconstrain returns the coordinate that gives cell i the value x. It is NaN or infinite for an x out of bounds.
 func (p Parameter) Unconstrain(i int, x *graph.Node) *graph.Node {
@@ -57,22 +62,39 @@ type declared struct {
 // declareParameter takes coordinates from the position in Stan's order: an array
 // element by element, and a matrix column by column. The state of a chain is not transformed.
 func (in *interpreter) declareParameter(s *syntax.Statement, transformed bool) declared {
-	t, form := s.Type, in.shapeOf(s.Type)
-	if form.integer {
-		in.fail("a parameter cannot be an integer")
-	}
-	d := declared{Parameter: Parameter{Name: s.Target.Text, Dims: form.dims, First: in.InputLength(PositionInput)}}
-	v := in.allocate(form)
-	if _, structured := structures[t.Name]; !structured {
-		in.fillCells(&d, t, v, transformed)
+	v := in.undefined(s.Type)
+	d := declared{Parameter: Parameter{Name: s.Target.Text, Dims: v.dims, First: in.InputLength(PositionInput)}}
+	if v.kind != tupleKind {
+		in.fill(&d, s.Type, v, transformed)
 	} else if transformed {
-		in.fillStructures(&d, t, v)
+		eachLeaf(s.Type, v, "", func(t *syntax.Type, leaf value, suffix string) {
+			part := declared{Parameter: Parameter{Name: d.Name + suffix}}
+			in.fill(&part, t, leaf, true)
+			d.values, d.coordinateNames = append(d.values, leaf.cells...), append(d.coordinateNames, part.coordinateNames...)
+			for i := range leaf.cells {
+				d.subscripts = append(d.subscripts, suffix+subscript(leaf.dims, i))
+			}
+		})
 	} else {
-		in.fail("the state of a chain has bounds at most, and cannot be a %s", t.Name)
+		in.fail("the state of a chain cannot be a tuple")
 	}
-	d.values, d.Count = v.cells, in.InputLength(PositionInput)-d.First
+	d.Count = in.InputLength(PositionInput) - d.First
 	in.define(s.Target, v)
 	return d
+}
+
+func (in *interpreter) fill(d *declared, t *syntax.Type, v value, transformed bool) {
+	in.offset, d.values = t.Offset, v.cells
+	switch _, structured := structures[t.Name]; {
+	case v.integer:
+		in.fail("a parameter cannot be an integer")
+	case !structured:
+		in.fillCells(d, t, v, transformed)
+	case transformed:
+		in.fillStructures(d, t, v)
+	default:
+		in.fail("the state of a chain has bounds at most, and cannot be a %s", t.Name)
+	}
 }
 
 func (in *interpreter) coordinates(n int) []cell {
@@ -113,7 +135,7 @@ func (in *interpreter) fillCells(d *declared, t *syntax.Type, v value, transform
 }
 
 func boundedName(name string, lower, upper cell) string {
-	hasLower, hasUpper := !math.IsInf(lower.Float(), -1), !math.IsInf(upper.Float(), 1)
+	hasLower, hasUpper := areFinite(lower, upper)
 	switch {
 	case hasLower && hasUpper:
 		return "logit(" + name + ")"
@@ -134,16 +156,10 @@ func boundedName(name string, lower, upper cell) string {
 }
 
 func (in *interpreter) fillStructures(d *declared, t *syntax.Type, v value) {
-	form := structures[t.Name]
 	for e, element := range v.elements() {
 		in.at(t.Offset)
-		m := element.matrix()
-		free := form.free(m.Rows, m.Columns)
-		if free < 0 || free == 0 && t.Name == "unit_vector" {
-			in.fail("a %s cannot be %v", t.Name, element.shape)
-		}
-		copy(element.cells, form.constrain(in, in.coordinates(free), m.Rows, m.Columns).Cells)
-		in.grant(t.Name, element)
+		free := in.countFree(t.Name, element)
+		in.constrain(t.Name, element, in.coordinates(free))
 
 		cellName := func(k int) string { return d.Name + subscript(v.dims, e*len(element.cells)+k) }
 		for k := range free {

@@ -2,6 +2,7 @@ package stan
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
@@ -83,14 +84,25 @@ func (in *interpreter) truncate(s *syntax.Statement, args []value, discrete bool
 	case lower == nil:
 		masses = tail("_lcdf", upper)
 	case in.functions[tailName("_lcdf")] != nil:
-		masses = []cell{in.apply("log_diff_exp", tail("_lcdf", upper)[0], tail("_lcdf", lower)[0])}
+		whole := parameters
+		masses = mapped(in.commonLength(s.Value.Text, whole), func(i int) cell { // Stan passes containers element by element
+			parameters = slices.Clone(whole)
+			for k, p := range whole {
+				if !p.isScalar() {
+					parameters[k] = p.element(i)
+				}
+			}
+			in.at(s.Value.Offset)
+			return in.apply("log_diff_exp", in.Sum(tail("_lcdf", upper)), in.Sum(tail("_lcdf", lower)))
+		})
+		parameters = whole
 	default:
 		a, b, c, d := tail("_lcdf", lower), tail("_lcdf", upper), tail("_lccdf", lower), tail("_lccdf", upper)
 		masses = mapped(len(a), func(i int) cell { return in.Apply(logMass, a[i], b[i], c[i], d[i]) })
 	}
 	// Where every parameter is a number, the one mass serves each outcome.
 	repeats := 1
-	if in.commonLength(s.Value.Text, args); allScalar(parameters) {
+	if allScalar(parameters) {
 		repeats = len(outcome.cells)
 	}
 	in.Next()

@@ -35,7 +35,7 @@ func init() {
 		"unit_vector":      {vectorKind, all, unitVector, transposing(hasUnitRows), "of length 1"},
 
 		"sum_to_zero_vector": {vectorKind, allButOne, byColumn(sumToZero), columnsSumTo(0), "summing to 0"},
-		"sum_to_zero_matrix": {matrixKind, func(rows, columns int) int { return max(rows-1, 0) * (columns - 1) }, sumToZeroMatrix,
+		"sum_to_zero_matrix": {matrixKind, func(rows, columns int) int { return max(rows-1, 0) * max(columns-1, 0) }, sumToZeroMatrix,
 			both(columnsSumTo(0), transposing(columnsSumTo(0))), "summing to 0 in each row and column"},
 		"column_stochastic_matrix": {matrixKind, allButOne, byColumn(simplex), both(isNonNegative, columnsSumTo(1)), "a simplex in each column"},
 		"row_stochastic_matrix": {matrixKind, func(rows, columns int) int { return rows * (columns - 1) }, rowStochastic,
@@ -47,6 +47,26 @@ func init() {
 		"cholesky_factor_corr": {matrixKind, strictTriangle, correlationFactor, both(isFactor, hasUnitRows), "the Cholesky factor of a correlation matrix"},
 	}
 }
+
+// countFree is the number of coordinates that a structure of v's sizes takes.
+func (in *interpreter) countFree(name string, v value) int {
+	m := v.matrix()
+	free := structures[name].free(m.Rows, m.Columns)
+	if free < 0 || free == 0 && name == "unit_vector" {
+		in.fail("a %s cannot be %v", name, v.shape)
+	}
+	return free
+}
+
+// constrain fills v with the structure that the coordinates y give.
+func (in *interpreter) constrain(name string, v value, y []cell) {
+	m := v.matrix()
+	copy(v.cells, structures[name].constrain(in, y, m.Rows, m.Columns).Cells)
+	in.grant(name, v)
+}
+
+// isCovariance reports whether m is known to be positive definite wherever the density is not zero.
+func (in *interpreter) isCovariance(m matrix.Matrix) bool { return in.checked["cov_matrix"+m.Key()] }
 
 // implied lists what else is known of a value that has a structure.
 var implied = map[string]string{"positive_ordered": "ordered", "corr_matrix": "cov_matrix", "cholesky_factor_corr": "cholesky_factor_cov"}

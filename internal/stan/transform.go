@@ -21,9 +21,13 @@ var (
 	logTanhSlope = trace.Define(func(y []*node) *node { return y[0].Number(2).Log().Sub(y[0].LogAddExp(y[0].Neg())).Times(2) }, nil)
 )
 
+func areFinite(lower, upper cell) (bool, bool) {
+	return !math.IsInf(lower.Float(), -1), !math.IsInf(upper.Float(), 1)
+}
+
 // bounded maps y into (lower, upper), either of which may be infinite.
 func (in *interpreter) bounded(y, lower, upper cell) cell {
-	switch hasLower, hasUpper := !math.IsInf(lower.Float(), -1), !math.IsInf(upper.Float(), 1); {
+	switch hasLower, hasUpper := areFinite(lower, upper); {
 	case hasLower && hasUpper:
 		width := in.Sub(upper, lower)
 		if width.Float() <= 0 {
@@ -58,8 +62,20 @@ func ordered(positive bool) transform {
 		}
 		copy(gaps[first:], in.each("exp", y[first:]))
 		in.addJacobian(y[first:]...)
-		return matrix.Column(in.CumulativeSum(gaps))
+		cells := in.CumulativeSum(gaps)
+		for k := 1; k < len(cells); k++ {
+			in.gaps[[2]cell{cells[k], cells[k-1]}] = gaps[k]
+		}
+		return matrix.Column(cells)
 	}
+}
+
+// gap is a − b. Neighbours in an ordered vector keep theirs, even where they round to one number.
+func (in *interpreter) gap(a, b cell) cell {
+	if known, ok := in.gaps[[2]cell{a, b}]; ok {
+		return known
+	}
+	return in.Sub(a, b)
 }
 
 // byColumn applies a transform of vectors that adds one element.
@@ -108,13 +124,15 @@ func rowStochastic(in *interpreter, y []cell, rows, columns int) matrix.Matrix {
 	return byColumn(simplex)(in, rowMajor(y, rows, columns-1), columns, rows).Transposed()
 }
 
+// sumToZeroMatrix applies that basis along both axes. Here Stan puts its first row last.
 func sumToZeroMatrix(in *interpreter, y []cell, rows, columns int) matrix.Matrix {
-	if rows == 0 {
-		return in.Zeros(0, columns)
+	if rows == 0 || columns == 0 {
+		return in.Zeros(rows, columns)
 	}
 	tall := byColumn(sumToZero)(in, y, rows, columns-1)
 	in.Next()
-	return byColumn(sumToZero)(in, tall.Cells, columns, rows).Transposed()
+	full := byColumn(sumToZero)(in, tall.Cells, columns, rows)
+	return in.Generate(rows, columns, func(i, j int) cell { return full.At((j+1)%columns, (i+1)%rows) })
 }
 
 func unitVector(in *interpreter, y []cell, _, _ int) matrix.Matrix {

@@ -2,19 +2,22 @@ package stan
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// unsupported lists Stan's functions that have no form in the graph, by the starts of their names.
-var unsupported = []struct{ reason, prefixes string }{
-	{"it solves a differential equation", "ode_ integrate_ode dae"},
-	{"it is an iterative solver or a quadrature", "algebra_solver solve_newton solve_powell integrate_1d laplace_"},
-	{"it is an iterative matrix decomposition", "eigenvectors eigendecompose svd singular_values matrix_exp scale_matrix_exp_multiply generalized_inverse"},
-	{"it needs complex numbers", "to_complex get_real get_imag complex_ fft inv_fft polar conj"},
-	{"it has no fixed formula here", "wiener_ gaussian_dlm_obs hmm_latent_rng hmm_hidden_state_prob bessel_ modified_bessel_ hypergeometric_ lambert_wm1 inv_inc_beta"},
+// unsupported says why each of Stan's other functions is refused. The first pattern that matches counts.
+var unsupported = []struct{ reason, patterns string }{
+	{"it solves a differential equation", "ode_* integrate_ode* dae dae_tol"},
+	{"it is an iterative solver or a quadrature", "algebra_solver* solve_newton* solve_powell* integrate_1d* laplace_marginal* laplace_latent* generate_laplace_options"},
+	{"it is an iterative matrix decomposition", "eigenvectors_sym eigendecompose_sym svd svd_U svd_V generalized_inverse"},
+	{"it needs complex numbers", "to_complex get_real get_imag arg norm polar conj proj complex_schur_* eigenvalues eigenvectors eigendecompose fft fft2 inv_fft inv_fft2"},
+	{"it has no fixed formula here", "wiener_* hypergeometric_?F? modified_bessel_second_kind inv_inc_beta beta_binomial_*cdf beta_neg_binomial_*cdf"},
+	{"only the transforms of single numbers are inverted", "*_unconstrain"},
+	{"it describes a fit, and is no part of a density or a step", "hmm_hidden_state_prob hmm_latent_rng"},
 }
 
 // foreignNames maps what other languages call a function to what Stan does.
@@ -30,16 +33,28 @@ func builtinNames() []string {
 	return slices.Compact(names)
 }
 
-func (in *interpreter) failIfUnsupported(name string) {
+// whyUnsupported returns "" for a name that Stan does not have either.
+func whyUnsupported(name string) string {
 	for _, u := range unsupported {
-		if slices.ContainsFunc(strings.Fields(u.prefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			in.fail("%.40s is not supported: %s", name, u.reason)
+		for pattern := range strings.FieldsSeq(u.patterns) {
+			if matches, _ := path.Match(pattern, name); matches {
+				return u.reason
+			}
 		}
+	}
+	return ""
+}
+
+func (in *interpreter) failIfUnsupported(name string) {
+	if reason := whyUnsupported(name); reason != "" {
+		in.fail("%.40s is not supported: %s", name, reason)
 	}
 }
 
 func (in *interpreter) failUnknown(name string) {
-	in.failIfUnsupported(name)
+	if foreignNames[name] == "" || !in.formula {
+		in.failIfUnsupported(name)
+	}
 	hint := fault.Suggest(name, append(slices.Sorted(maps.Keys(in.functions)), builtinNames()...))
 	if own, ok := foreignNames[name]; ok {
 		hint = fault.Suggest(own, []string{own})

@@ -42,7 +42,7 @@ type value struct {
 func (s shape) arrayRank() int    { return len(s.dims) - s.kind.axes() }
 func (s shape) isScalar() bool    { return s.kind == scalarKind && len(s.dims) == 0 }
 func (s shape) is(k kind) bool    { return s.kind == k && s.arrayRank() == 0 }
-func (s shape) isList() bool      { return len(s.dims) == 1 }
+func (s shape) isList() bool      { return len(s.dims) == 1 && s.kind != tupleKind }
 func (s shape) real() shape       { return shape{s.kind, false, s.dims} }
 func (s shape) same(t shape) bool { return s.kind == t.kind && slices.Equal(s.dims, t.dims) }
 
@@ -58,10 +58,6 @@ func (s shape) String() string {
 	sizes := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.dims[:s.arrayRank()]), "[]"), " ", "×")
 	name, own := "number", s.dims[s.arrayRank():]
 	switch s.kind {
-	case scalarKind:
-		if s.integer && sizes != "" {
-			name = "integer"
-		}
 	case vectorKind:
 		name = fmt.Sprint("vector of size ", own[0])
 	case rowKind:
@@ -73,6 +69,9 @@ func (s shape) String() string {
 	}
 	if sizes == "" {
 		return "a " + name
+	}
+	if s.integer {
+		return fmt.Sprintf("an array of size %s (each an integer)", sizes)
 	}
 	return fmt.Sprintf("an array of size %s (each a %s)", sizes, name)
 }
@@ -87,6 +86,9 @@ func (v value) at(i int) cell {
 
 // element returns part i along the first axis.
 func (v value) element(i int) value {
+	if v.members != nil {
+		return v.mapMembers(v.dims[1:], func(_ int, member value) value { return member.element(i) })
+	}
 	part, size := v.shape, count(v.dims[1:])
 	if part.dims = v.dims[1:]; v.arrayRank() == 0 {
 		part.kind = map[kind]kind{matrixKind: rowKind}[v.kind]
@@ -104,18 +106,18 @@ func (v value) elements() []value {
 	return parts
 }
 
-func (v value) clone() value {
-	if v.cells = slices.Clone(v.cells); v.members != nil {
-		members := make([]value, len(*v.members))
-		for i, member := range *v.members {
-			members[i] = member.clone()
-		}
-		v.members = &members
-	}
-	return v
+// rows lists those of a matrix.
+func (v value) rows() []value {
+	return value{shape: shape{kind: rowKind, dims: v.dims}, cells: v.cells}.elements()
 }
 
-func tupleOf(members ...value) value { return value{shape: shape{kind: tupleKind}, members: &members} }
+func (v value) clone() value {
+	if v.members != nil {
+		return v.mapMembers(v.dims, func(_ int, member value) value { return member.clone() })
+	}
+	v.cells = slices.Clone(v.cells)
+	return v
+}
 
 func listOf(k kind, cells []cell) value {
 	return value{shape: shape{kind: k, dims: []int{len(cells)}}, cells: cells}
@@ -171,7 +173,7 @@ func (v value) columnMajor() []cell {
 
 // subscript writes the indices of cell i, such as [2,1].
 func subscript(dims []int, i int) string {
-	if len(dims) == 0 {
+	if len(dims) == 0 || count(dims) == 0 {
 		return ""
 	}
 	indices := make([]string, len(dims))
