@@ -1,0 +1,13 @@
+  real a = z[1];
+  real b = z[2];
+  real p = exp(z[3]);
+  vector[3] u = z[4:6];
+  vector[3] v = z[7:9];
+  row_vector[3] r = z[10:12]';
+  matrix[3, 3] A = to_matrix(z[13:21], 3, 3);
+  matrix[3, 2] B = to_matrix(z[22:27], 3, 2);
+  array[3] real x = to_array_1d(z[25:27]);
+  array[2] vector[3] U = {u, v};
+  vector[3] w = exp(v);
+  matrix[3, 3] S = add_diag(tcrossprod(A), 1);
+  matrix[3, 3] L = cholesky_decompose(S);
