@@ -138,6 +138,19 @@ func TestABlackBoxIsRunToItsRadiusAndNoFurther(t *testing.T) {
 	}
 }
 
+func TestACuspOnAnAxisCostsNoTrust(t *testing.T) {
+	t.Parallel()
+	m := must(model.Function{
+		Parameters: []string{"x", "y"},
+		LogPDF:     func(p []float64) float64 { return -math.Abs(p[0]) - math.Abs(p[1]) },
+		Gradient:   func(gradient, p []float64) { gradient[0], gradient[1] = -p[0]/math.Abs(p[0]), -p[1]/math.Abs(p[1]) },
+	}.Compile())
+	got := must(fluidlim.Flow(t.Context(), fluidlim.Problem{Model: m}, point("2,1"), 2, fluidlim.Settings{}))
+	if got.TrustedRadius != 1e9 || len(got.Branches) != 1 {
+		t.Errorf("radius %g, and %d branches: %s", got.TrustedRadius, len(got.Branches), got.Reason)
+	}
+}
+
 func TestADivergenceMayOverflow(t *testing.T) {
 	t.Parallel()
 	// Far out, this form of −2·cosh(x) is ∞ − ∞.

@@ -118,7 +118,8 @@ func (b *Box) read(points [][]float64, steps Steps) []reading {
 		if r.value, r.noise = bounds[k], bounds[len(points)+k]*graph.Epsilon; !isFinite(r.value) {
 			continue
 		}
-		if radius := floats.Norm(x, 2); radius > ExcusedBeyond && b.HasGradient() && !allFinite(evaluate(b.function.WithSlopes(), [][]float64{x})) {
+		mayOverflow := floats.Norm(x, 2) > 2*ExcusedBeyond && !slices.Contains(x, 0) // an axis may lie in a cusp
+		if mayOverflow && b.HasGradient() && !allFinite(evaluate(b.function.WithSlopes(), [][]float64{x})) {
 			r.value = math.NaN()
 			continue
 		}
