@@ -61,7 +61,9 @@ func (in *interpreter) storeWithin(whole value, s selection, steps []*syntax.Exp
 		return
 	}
 	if len(steps) > 0 {
-		in.alternatives(s.shape, in.axisIndices(nil, s.shape, steps[0]), condition, func(condition cell, inner selection) {
+		indices := make([]axisIndex, len(steps[0].Args)-1)
+		in.readIndices(indices, s.shape, steps[0])
+		in.alternatives(s.shape, indices, condition, func(condition cell, inner selection) {
 			in.storeWithin(whole, s.narrowed(inner), steps[1:], condition, v)
 		})
 		return

@@ -64,6 +64,25 @@ func TestZeroDensity(t *testing.T) {
 	}
 }
 
+func TestImpossibleTermsLeaveTheGradient(t *testing.T) {
+	want := inFloat64(mustCompile(t, inModel("target += a;")), points(3)...)
+	for _, statements := range []string{
+		"target += log_sum_exp(append_row(log([0, 0]') + u, [a, negative_infinity() - a]'));",
+		"target += log_sum_exp(log_sum_exp(log(0) + u[1], u[2] + log(0)), a);",
+		"real lp = negative_infinity(); lp = log_sum_exp(lp, a); target += lp;",
+		"target += log_mix([0, 0, 1, 0], [u[1], u[2], a, a]);",
+		"target += log_mix(0, u[1], a);",
+		"target += log_mix(inv_logit(a), a, negative_infinity()) - log_inv_logit(a);",
+		"target += log_diff_exp(a, negative_infinity());",
+		"target += fmax(a, negative_infinity()) + max([0, negative_infinity() + a]);",
+		"target += a * (a > negative_infinity()) * (a <= positive_infinity()) * (a != negative_infinity());",
+	} {
+		if got := inFloat64(mustCompile(t, inModel(statements)), points(3)...); !floats.EqualFunc(slices.Concat(got...), slices.Concat(want...), agree) {
+			t.Errorf("%s gives %v, want %v", statements, got, want)
+		}
+	}
+}
+
 // The last few are where CmdStan gives no reference: it rounds, or overwrites a member that it has yet to read.
 func TestOlderSyntax(t *testing.T) {
 	const functions = `functions {

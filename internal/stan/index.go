@@ -42,9 +42,10 @@ func (s selection) of(v value) value {
 func (in *interpreter) index(e *syntax.Expr) value {
 	v := in.evaluate(e.Args[0])
 	var buffer [3]axisIndex
-	indices := in.axisIndices(buffer[:0], v.shape, e)
+	indices := slices.Grow(buffer[:0], len(e.Args)-1)[:len(e.Args)-1]
+	in.readIndices(indices, v.shape, e)
 	if v.kind == tupleKind || slices.ContainsFunc(indices, axisIndex.isUnknown) {
-		return in.pick(v, slices.Clone(indices))
+		return in.pick(v, append([]axisIndex(nil), indices...)) // a copy keeps the buffer off the heap
 	}
 	return in.choose(v.shape, indices).of(v)
 }
@@ -69,8 +70,8 @@ func (in *interpreter) pick(v value, indices []axisIndex) value {
 	return result
 }
 
-// axisIndices appends the indices of e, for a value of that shape.
-func (in *interpreter) axisIndices(indices []axisIndex, s shape, e *syntax.Expr) []axisIndex {
+// readIndices fills in the indices of e, for a value of that shape.
+func (in *interpreter) readIndices(indices []axisIndex, s shape, e *syntax.Expr) {
 	switch in.offset = e.Offset; {
 	case s.isScalar() && in.formula && e.Args[0].Text == "x":
 		in.fail("a number cannot be indexed; give a dimension (--dim) to make x a vector")
@@ -80,10 +81,9 @@ func (in *interpreter) axisIndices(indices []axisIndex, s shape, e *syntax.Expr)
 		syntax.Fail(e.Args[1+len(s.dims)].Offset, "too many indices for %v", s)
 	}
 	for axis, written := range e.Args[1:] {
-		indices = append(indices, in.axisIndex(written, s.dims[axis]))
+		indices[axis] = in.axisIndex(written, s.dims[axis])
 	}
 	in.at(e.Offset)
-	return indices
 }
 
 func (in *interpreter) axisIndex(e *syntax.Expr, size int) axisIndex {

@@ -95,7 +95,7 @@ func (in *interpreter) binary(operator string, a, b value) value {
 	var f func(x, y cell) cell
 	switch operator {
 	case "+":
-		f = in.Add
+		f = in.plus
 	case "-":
 		f = in.gap
 	case "*", ".*":
@@ -128,6 +128,14 @@ func (in *interpreter) binary(operator string, a, b value) value {
 		return in.applyToEach(comparisons[operator], operator, a, b)
 	}
 	return in.generate(in.commonShape(operator, a, b), func(i int) cell { return f(a.at(i), b.at(i)) })
+}
+
+// plus keeps the logarithm of an impossible event a plain −∞, which log_sum_exp leaves out and so keeps its gradient.
+func (in *interpreter) plus(a, b cell) cell {
+	if a == zeroDensity && !b.IsNumber() || b == zeroDensity && !a.IsNumber() {
+		return zeroDensity
+	}
+	return in.Add(a, b)
 }
 
 // divideIntegers rounds toward zero.

@@ -154,7 +154,7 @@ func logMix(in *interpreter, x []value) value {
 	}
 	terms := mapped(len(rows), func(n int) cell {
 		in.mustMatch("log_mix", len(logWeights), len(rows[n].cells))
-		return in.logSumExp(mapped(len(logWeights), func(k int) cell { return in.Add(logWeights[k], rows[n].cells[k]) }))
+		return in.logSumExp(mapped(len(logWeights), func(k int) cell { return in.plus(logWeights[k], rows[n].cells[k]) }))
 	})
 	in.Next()
 	return in.scalar(in.Sum(terms))

@@ -70,19 +70,13 @@ func hiddenMarkov(in *interpreter, x []value) []cell {
 	forward := in.each("log", x[2].cells)
 	in.Next()
 	in.spend(emissions.Columns, states, 2*states)
-	plus := func(a, b cell) cell { // an impossible move stays a plain −∞, which a sum leaves out
-		if a == zeroDensity || b == zeroDensity {
-			return zeroDensity
-		}
-		return in.Add(a, b)
-	}
 	for t := range emissions.Columns {
 		before := forward
 		forward = mapped(states, func(j int) cell {
 			if t == 0 {
-				return plus(before[j], emissions.At(j, t))
+				return in.plus(before[j], emissions.At(j, t))
 			}
-			return plus(in.logSumExp(mapped(states, func(i int) cell { return plus(before[i], moves.At(i, j)) })), emissions.At(j, t))
+			return in.plus(in.logSumExp(mapped(states, func(i int) cell { return in.plus(before[i], moves.At(i, j)) })), emissions.At(j, t))
 		})
 	}
 	in.Next()

@@ -75,7 +75,7 @@ func (in *interpreter) gap(a, b cell) cell {
 	if known, ok := in.gaps[[2]cell{a, b}]; ok {
 		return known
 	}
-	return in.Sub(a, b)
+	return in.plus(a, in.Neg(b))
 }
 
 // byColumn applies a transform of vectors that adds one element.
