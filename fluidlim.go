@@ -25,7 +25,7 @@ import (
 // ErrInput matches, under [errors.Is], every error that is due to bad input.
 var ErrInput = fault.ErrInput
 
-// A Problem is a target, and the sampler that runs on it.
+// A Problem is a target and the sampler that runs on it, or a chain of the user's own with no sampler.
 type Problem struct {
 	Model   *model.Model
 	Sampler sampler.Settings
@@ -70,7 +70,7 @@ func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*
 		}
 	}
 	settings := p.Sampler.For(p.Model)
-	step, err := settings.New(p.Model.Dim())
+	step, err := settings.On(p.Model)
 	if err != nil {
 		return nil, Header{}, err
 	}
@@ -89,6 +89,9 @@ func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*
 	header := Header{Schema, p.Model.Parameters(), c.Sampler.String() + origin, s.Seed, maybe.None(), nil}
 	if b := c.BlackBox; b != nil {
 		header.TrustedRadius, header.TrustedReason = maybe.Number(b.Radius), &b.Reason
+	}
+	if step := p.Model.Step(); step != nil && step.IsBlackBox() {
+		header.TrustedRadius, header.TrustedReason = maybe.Number(c.PlainRadius()), new("a float64 state does not resolve a step of ordinary size")
 	}
 	return c, header, nil
 }
@@ -135,6 +138,9 @@ func Drift(ctx context.Context, p Problem, at model.Point, s Settings) (MeanStep
 func (p Problem) drift(ctx context.Context, at model.Point, s Settings) (MeanStep, error) {
 	c, header, err := p.open(ctx, s, at)
 	if err != nil {
+		return MeanStep{}, err
+	}
+	if err := p.Model.CheckState(at.Float64s()); err != nil {
 		return MeanStep{}, err
 	}
 	result := MeanStep{Header: header, At: at.Float64s()}

@@ -28,6 +28,9 @@ func LogDensity(ctx context.Context, m *model.Model, at model.Point) (Density, e
 	if m == nil {
 		return Density{}, fault.Inputf("there is no model")
 	}
+	if m.IsChain() {
+		return Density{}, fault.Inputf("the model is a chain of your own, which has a step and no log density; drift measures its mean step")
+	}
 	if err := m.Check(at); err != nil {
 		return Density{}, err
 	}

@@ -54,6 +54,9 @@ func All() []Example {
 		program("banana", "a curved ridge", map[string]string{"bend": "1"}),
 		program("eight-schools", "a hierarchical model, centred or not",
 			map[string]string{"J": "8", "y": "28,8,-3,7,-1,1,18,12", "sigma": "15,10,16,11,9,11,10,18", "centred": "1"}),
+		program("queue", "a chain of its own: one server, on the half-line", map[string]string{"arrival": "1", "service": "2"}),
+		program("tandem", "two stations in series, whose flow meets the faces of the quadrant", map[string]string{"arrival": "1", "service": "3,2"}),
+		program("threshold-autoregression", "steps that grow with the state, and a slope on each side of 0", map[string]string{"below": "-2", "above": "0.4"}),
 	}
 }
 

@@ -56,6 +56,7 @@ type Chain struct {
 	sizes    []float64 // of a step, in each coordinate
 	warming  bool      // the scale is an input, and no arithmetic but Plain is used
 	programs *programs
+	own      *ownPrograms // nil unless the model is a chain of the user's own
 }
 
 // New returns the chain. Its programs are compiled as they are needed.
@@ -77,7 +78,9 @@ func New(m *model.Model, s sampler.Sampler, options Options) (*Chain, error) {
 
 // With returns the chain of another model or sampler, under the same options and trust.
 func (c *Chain) With(m *model.Model, s sampler.Sampler) *Chain {
-	return &Chain{Model: m, Sampler: s, Options: c.Options, BlackBox: c.BlackBox, kernels: c.kernels, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
+	other := &Chain{Model: m, Sampler: s, Options: c.Options, BlackBox: c.BlackBox, kernels: c.kernels, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
+	other.own = newOwnPrograms(m, other.sizes)
+	return other
 }
 
 // Dim is the number of coordinates.
@@ -93,8 +96,15 @@ func (c *Chain) TileWidth(chains int) int {
 		// Wide rows spread the cost of a kernel call. They narrow to stay in the
 		// second-level cache, and only a very large model goes below 32 lanes.
 		const cache = 512 << 10
-		bytesPerLane := 8 * (c.programs.near().step.Rows() + 3*c.Dim() + 8)
+		bytesPerLane := 8 * (c.scratchRows() + 3*c.Dim() + 8)
 		width = max(min(256, cache/bytesPerLane)&^31, min(32, 16*cache/bytesPerLane), 1)
 	}
 	return kernel.Pad(min(width, (chains+c.Options.Threads-1)/c.Options.Threads))
+}
+
+func (c *Chain) scratchRows() int {
+	if c.own != nil {
+		return c.own.plainStep().Rows() + c.own.Noise.Len
+	}
+	return c.programs.near().step.Rows()
 }

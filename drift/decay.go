@@ -34,8 +34,12 @@ type Decay struct {
 	Margin float64
 	// Steepens means that the slope of log π grows like a power of the radius.
 	Steepens bool
+	// Noisy means that the noise of a user's own chain keeps its size, and dwarfs the drift.
+	Noisy bool
 
 	speed, steepness float64 // |Δ|, and the mean size of an increment of log π, at the top rung
+	uncertainty      float64 // of the speed of a user's own chain
+	reason           string  // describes the trend, if not empty
 	reshapes         bool    // a black box follows another power past the top rung
 }
 
@@ -48,6 +52,9 @@ const (
 
 // Decay fits the power law along a ray to the top three rungs.
 func (f *Field) Decay(direction []float64) (Decay, error) {
+	if f.Own != nil {
+		return f.ownDecay(direction)
+	}
 	top := slices.Index(radii, f.Radius)
 	rungs := radii[top-2 : top+1]
 	var speeds, steepness [3]float64

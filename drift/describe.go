@@ -13,6 +13,9 @@ import (
 
 // Describe says what the ray shows, for one that admits no ordinary fluid limit.
 func (d Decay) Describe() string {
+	if d.reason != "" {
+		return d.reason
+	}
 	ray := "along " + FormatDirection(d.Direction)
 	switch d.Trend {
 	case Growing:

@@ -27,6 +27,10 @@ type Estimate struct {
 	AcceptanceStdErr float64        `json:"acceptance_stderr"`
 	Proposals        int            `json:"proposals"`
 	Arithmetic       string         `json:"arithmetic"`
+	// Listed means that the proposals are all the outcomes of a user's own step, each with its probability.
+	Listed bool `json:"listed,omitempty"`
+	// Caveat says why the drift or its error is absent.
+	Caveat string `json:"caveat,omitempty"`
 }
 
 const (
@@ -40,6 +44,9 @@ const (
 // Measure averages the step times its acceptance probability over quasi-random
 // proposals. The standard errors come from independently shifted designs.
 func Measure(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, error) {
+	if c.Model.IsChain() {
+		return measureOwn(ctx, c, at)
+	}
 	m := newMeter(ctx, c)
 	scout, err := m.read(at, nil)
 	if err != nil {

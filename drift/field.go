@@ -37,6 +37,9 @@ type Field struct {
 
 	beside, onward float64 // the angles from a jump at which its sides are read, and its exits
 
+	// Own is nil unless the chain is a user's own.
+	Own *Own
+
 	design *noise.Design
 	actual *meter
 	// The limit is exp(logGain) times the drift of this chain at Radius.
@@ -59,6 +62,9 @@ func (f *Field) Unfollowable() string { return cmp.Or(f.Obstacle, f.Noise) }
 // Refined returns a rough field with a larger design, whose errors are
 // independent of the usual one's. A smooth field is returned as it is.
 func (f *Field) Refined() *Field {
+	if f.Own != nil {
+		return f.refinedOwn()
+	}
 	law := f.limiting.chain.Sampler.Noise()
 	if law.Family != noise.Uniform && law.Uniforms == 0 {
 		return f

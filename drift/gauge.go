@@ -32,14 +32,18 @@ type meter struct {
 	ctx    context.Context // of the analysis that the meter serves: one reading can hold long trajectories
 	chain  *chain.Chain
 	gauges parallel.Pool[*gauge]
+	own    *ownMeter // in place of the rest, for a user's own chain
 }
 
 func newMeter(ctx context.Context, c *chain.Chain) *meter {
-	return &meter{ctx, c, parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
+	return &meter{ctx: ctx, chain: c, gauges: parallel.Pool[*gauge]{New: func() *gauge { return newGauge(c) }}}
 }
 
 // read averages over a design at a point. Without a design it only finds the arithmetic needed there.
 func (m *meter) read(at model.Point, design *noise.Design) (r reading, err error) {
+	if m.own != nil {
+		return m.own.read(at)
+	}
 	g := m.gauges.Get()
 	defer m.gauges.Put(g)
 	arithmetic, err := g.Place(at)

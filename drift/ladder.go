@@ -61,7 +61,7 @@ func (f *Field) Ladder(direction []float64) ([]Rung, error) {
 	rungs := []Rung{}
 	for _, radius := range radii[:slices.Index(radii, f.Radius)+1] {
 		r, err := f.readAt(along(direction, radius))
-		if isOutside(err) {
+		if isOutside(err) || errors.Is(err, chain.ErrBadStep) { // a near point may be off the chain's lattice
 			continue
 		} else if err != nil {
 			return nil, err

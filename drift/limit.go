@@ -27,6 +27,8 @@ func (f *Field) Limit(ctx context.Context, x []float64) (Limit, error) {
 		return Limit{Reason: f.Obstacle}, nil
 	case length == 0:
 		return Limit{Reason: "the origin has no direction"}, nil
+	case f.offCone(direction) != "":
+		return Limit{Reason: f.offCone(direction)}, nil
 	}
 	around, err := f.Sides(direction)
 	switch {

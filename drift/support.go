@@ -8,8 +8,12 @@ import (
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// FindDensity returns an error if the density is positive nowhere that it is tried.
+// FindDensity returns an error if the density is positive nowhere that it is tried,
+// or if the survey met a step that a user's own chain cannot take.
 func (f *Field) FindDensity(ctx context.Context) error {
+	if f.Own != nil {
+		return f.Own.fault
+	}
 	if len(f.Decays) > 0 || f.Chain.BlackBox != nil && f.Radius == 0 {
 		return nil
 	}

@@ -16,6 +16,9 @@ import (
 // Survey climbs the ladder of radii along generic rays, to find β and the radius
 // at which to read the limit field.
 func Survey(ctx context.Context, c *chain.Chain) (*Field, error) {
+	if c.Model.IsChain() {
+		return surveyOwn(ctx, c)
+	}
 	f := &Field{Chain: c, actual: newMeter(ctx, c)}
 	f.design, f.Threshold = fieldDesign(c.Sampler)
 	directions := genericDirections(c)

@@ -111,14 +111,14 @@ type run struct {
 // A worker runs one tile at a time.
 type worker struct {
 	*run
-	tile            *chain.Tile
+	tile            chain.Runner
 	starts          []model.Point
 	paths, gaps     [][]float64 // by lane
 	position, other []float64
 }
 
 func (r *run) newWorker() parallel.Worker {
-	w := &worker{run: r, tile: r.chain.NewTile(r.width), position: make([]float64, r.chain.Dim()), other: make([]float64, r.chain.Dim())}
+	w := &worker{run: r, tile: r.chain.NewRunner(r.width), position: make([]float64, r.chain.Dim()), other: make([]float64, r.chain.Dim())}
 	w.paths = make([][]float64, r.width)
 	for range r.width {
 		w.gaps = append(w.gaps, make([]float64, len(r.References)))
@@ -185,19 +185,23 @@ func (w *worker) Deliver(job int) error {
 }
 
 // OnSphere returns starts spread over the sphere of that radius: evenly in one
-// or two dimensions, and at random in more.
+// or two dimensions, and at random in more. For a user's own chain they are
+// reflected into its cone, and then moved to the nearest state within its bounds.
 func OnSphere(c *chain.Chain, chains int, radius float64) func(index int) model.Point {
-	key := c.Key("sphere")
+	key, step := c.Key("sphere"), c.Model.Step()
 	return func(index int) model.Point {
+		start := make([]float64, c.Dim())
 		switch c.Dim() {
 		case 1:
-			return model.NewPoint(radius * float64(1-index%2*2))
+			start[0] = float64(1 - index%2*2)
 		case 2:
-			sin, cos := math.Sincos(2 * math.Pi * (float64(index) + 0.5) / float64(chains))
-			return model.NewPoint(radius*cos, radius*sin)
+			start[1], start[0] = math.Sincos(2 * math.Pi * (float64(index) + 0.5) / float64(chains))
+		default:
+			start = key.Derive(uint64(index)).Direction(c.Dim())
 		}
-		start := key.Derive(uint64(index)).Direction(c.Dim())
-		floats.Scale(radius, start)
+		if floats.Scale(radius, start); step != nil {
+			start = step.Clamp(step.Fold(start))
+		}
 		return model.NewPoint(start...)
 	}
 }

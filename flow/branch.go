@@ -20,6 +20,7 @@ const (
 	Arrives    Ending = "arrives"    // enters the ball, or drains to the origin
 	Escapes    Ending = "escapes"    // leaves for infinity
 	Singular   Ending = "singular"   // meets a singular direction that attracts, where the ODE says nothing
+	Face       Ending = "face"       // meets a face of the cone of a user's own chain, where the ODE says nothing
 	Stalls     Ending = "stalls"     // stands still on this time scale
 	Unresolved Ending = "unresolved" // the integration ran out of steps
 )

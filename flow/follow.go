@@ -41,6 +41,12 @@ func Follow(ctx context.Context, field *drift.Field, x []float64, settings Setti
 	if radius < 1/MaxRadius || radius > MaxRadius {
 		return nil, fault.Inputf("a flow must start at a radius within the limits %g and %g, not %g", 1/MaxRadius, MaxRadius, radius)
 	}
+	if err := checkCone(field, direction); err != nil {
+		return nil, err
+	}
+	if faces(field, direction) != nil {
+		return begin().traceFromFace(ctx, direction)
+	}
 	around, err := field.Sides(direction)
 	if err != nil {
 		return nil, err
@@ -216,6 +222,9 @@ func (t *tracer) record() {
 }
 
 func (t *tracer) end(fate Ending, direction []float64) Branch {
+	if fate == Singular && faces(t.field, direction) != nil {
+		fate = Face
+	}
 	b := t.branch
 	b.Fate, b.Ending, b.Heading, b.Time = fate, fate, direction, maybe.None()
 	if t.stalled {

@@ -37,6 +37,9 @@ const (
 func withOdds(ctx context.Context, field *drift.Field, x []float64, exits []drift.Velocity, branches []Branch) ([]Branch, error) {
 	c, scale := field.Chain, field.Chain.Sampler.Scale()
 	diffusive := field.Beta > 0 && !math.IsInf(c.Sampler.Noise().Variance(), 1)
+	if field.Beta > 0 && field.Own != nil { // no Langevin step stands in for it
+		return branches, nil
+	}
 	if diffusive || c.Sampler.Traits().Leapfrogs > 0 {
 		scale = c.Sampler.Diffusion()
 	}

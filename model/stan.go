@@ -54,6 +54,9 @@ func (s Stan) Compile() (*Model, error) {
 	for i := 0; s.Note != nil && i < len(compiled.Notes); i++ {
 		s.Note(compiled.Notes[i])
 	}
+	if compiled.Step != nil { // its coordinates are its parameters, so a named point needs no transform
+		return newChain(compiled.Coordinates, compiled.Step), nil
+	}
 	m := newModel(compiled.Coordinates, compiled.Position, graph.ToLogSpace(compiled.LogDensity))
 	m.fromStan, m.variables = true, compiled.Parameters
 	return m, nil

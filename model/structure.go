@@ -31,7 +31,16 @@ func (m *Model) Hazards(limit int) []ZeroSet { return m.zeroSets(graph.Hazards(m
 
 // Creases returns up to limit sets on which a ridge may lie: the zeros of squares,
 // absolute values, exponents and conditions, and the ties of mixtures.
-func (m *Model) Creases(limit int) []ZeroSet { return m.zeroSets(graph.Creases(m.logDensity), limit) }
+// For a user's own chain, they are where its step may change.
+func (m *Model) Creases(limit int) []ZeroSet {
+	if step := m.Step(); step != nil {
+		return m.zeroSets(step.Creases(), limit)
+	}
+	return m.zeroSets(graph.Creases(m.logDensity), limit)
+}
+
+// Switches returns up to limit sets across which a condition in the step of a user's own chain changes.
+func (m *Model) Switches(limit int) []ZeroSet { return m.zeroSets(m.Step().Switches(), limit) }
 
 // zeroSets takes the first, middle and last elements of each array.
 func (m *Model) zeroSets(arrays []*graph.Node, limit int) []ZeroSet {

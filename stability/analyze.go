@@ -52,6 +52,9 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	if err == nil {
 		err = field.FindDensity(ctx)
 	}
+	if err == nil && field.Own != nil {
+		err = tryNearOrigin(ctx, c)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,6 +65,9 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
 		err = e.gather(ctx, lambda)
 	}
+	if err == nil && field.Own != nil && field.Obstacle == "" {
+		err = e.inspectOwn()
+	}
 	if errors.Is(err, drift.ErrUnreadable) || errors.Is(err, chain.ErrOutOfRange) {
 		e.doubt(nil, "the flows cannot be followed: %v", err)
 		e.branches, err = nil, nil
@@ -71,6 +77,11 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	}
 
 	result := e.judge(lambda)
+	if field.Own != nil {
+		if err := e.finishOwn(ctx, &result); err != nil {
+			return Result{}, err
+		}
+	}
 	if result.Slowest != nil {
 		if result.Measured.Ladder, err = field.Ladder(result.Slowest); errors.Is(err, chain.ErrOutOfRange) {
 			result.Measured.Ladder, err = []drift.Rung{}, nil
@@ -116,7 +127,7 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	if err := e.inspectBranches(ctx); err != nil {
 		return err
 	}
-	if e.doubts != nil {
+	if e.doubts != nil || e.field.Own != nil {
 		return nil
 	}
 	if e.field.Chain.BlackBox != nil {
@@ -138,7 +149,9 @@ func all(branches []flow.Branch, holds func(flow.Branch) bool) bool {
 func arrives(b flow.Branch) bool   { return b.Ending == flow.Arrives }
 func comesHome(b flow.Branch) bool { return b.Fate == flow.Arrives }
 func escapes(b flow.Branch) bool   { return b.Fate == flow.Escapes }
-func isLost(b flow.Branch) bool    { return b.Fate == flow.Singular || b.Fate == flow.Unresolved }
+func isLost(b flow.Branch) bool {
+	return b.Fate == flow.Singular || b.Fate == flow.Face || b.Fate == flow.Unresolved
+}
 
 func surveyed(field *drift.Field) [][]float64 {
 	var directions [][]float64

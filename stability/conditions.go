@@ -19,7 +19,7 @@ func (e *evidence) conditions() []Condition {
 
 func (e *evidence) noiseCondition() Condition {
 	s := e.field.Chain.Sampler
-	switch p := s.Noise().Moments(); {
+	switch p := e.field.Moments(); {
 	case p <= 1:
 		return Condition{"noise", Fails, "a proposal has no moment of order above 1"}
 	case !math.IsInf(p, 1):
@@ -74,7 +74,7 @@ func (e *evidence) flowConditions() []Condition {
 	}
 	for _, b := range e.branches {
 		switch b.Ending {
-		case flow.Singular:
+		case flow.Singular, flow.Face:
 			fail(reachesCone, "limits are held on the singular direction", b.Heading)
 		case flow.Escapes:
 			fail(reachesBall, "a flow leaves for infinity along", b.Heading)
@@ -84,7 +84,7 @@ func (e *evidence) flowConditions() []Condition {
 			fail(reachesBall, "a flow could not be followed past", b.Heading)
 		}
 		met := b.Crossings
-		if b.Fate == flow.Singular {
+		if b.Fate == flow.Singular || b.Fate == flow.Face {
 			met = append(slices.Clip(met), b.Heading)
 		}
 		for _, direction := range met {

@@ -62,6 +62,8 @@ func (e *evidence) inspectBranches(ctx context.Context) error {
 		case flow.Singular:
 			e.doubt(b.Heading, "flows run into a jump of the field along %s: the ODE says nothing on such a ridge or face, where the chain may be slow or stuck", heading)
 			e.noteSingular(b.Heading)
+		case flow.Face:
+			e.doubt(b.Heading, "flows run into the face along %s: the ODE says nothing there, and the chain may slide in or out", heading)
 		case flow.Unresolved:
 			e.doubt(b.Heading, "a flow could not be followed past %s", heading)
 		case flow.Stalls:

@@ -31,7 +31,7 @@ func (e *evidence) judge(lambda float64) Result {
 	if e.field.Chain.Sampler.Traits().Unadjusted {
 		r.Assumed = append(r.Assumed, "with no Metropolis test, the law that the chain converges to is near enough to the target")
 	}
-	r.Noise.P, r.CLT.Growth = maybe.Number(e.field.Chain.Sampler.Noise().Moments()), none
+	r.Noise.P, r.CLT.Growth = maybe.Number(e.field.Moments()), none
 	if e.field.Obstacle == "" {
 		r.Fluid.Beta, r.Fluid.Stable = maybe.Number(e.field.Beta), e.stable()
 	}
@@ -99,6 +99,8 @@ func (e *evidence) judgeReturn(r *Result) {
 		r.Ergodicity = Subgeometric
 		r.Reasons = []string{fmt.Sprintf("every flow comes home, but the drift fades like r^-%.3g, so no geometric rate can hold", beta)}
 		e.subgeometricRate(r, beta, p)
+	case e.field.Own != nil:
+		e.judgeSteady(r)
 	case e.sticky != "":
 		e.doubt(nil, "%s", e.sticky)
 	case weakest.Margin > leastMargin:

@@ -82,7 +82,11 @@ var headlines = map[stability.Ergodicity]string{
 }
 
 func describeAnalysis(p *page, r stability.Result) {
-	p.row("Verdict", "%s: %s", r.Ergodicity, headlines[r.Ergodicity])
+	headline := headlines[r.Ergodicity]
+	if p.own && r.Ergodicity == stability.NotErgodic { // which may be null recurrent
+		headline = "the chain does not settle down"
+	}
+	p.row("Verdict", "%s: %s", r.Ergodicity, headline)
 	p.rows("Because", r.Reasons...)
 	if r.Beta.Known() {
 		p.row("Exponent", "β = %s: from radius r, halving the distance takes of order %s steps", formatBeta(r), radiusTo(1+r.Beta))
@@ -128,7 +132,10 @@ func formatBeta(r stability.Result) string {
 }
 
 func describeRate(p *page, r stability.Result) {
-	const distance = "after n steps, the distance to the target falls"
+	distance := "after n steps, the distance to the target falls"
+	if p.own {
+		distance = "after n steps, the distance to the stationary law falls"
+	}
 	switch r.Rate.Kind {
 	case stability.RateGeometric:
 		p.row("Rate", "%s like exp(-c·n)", distance)

@@ -46,12 +46,21 @@ func driftCommand() *cobra.Command {
 
 func describeDrift(p *page, r fluidlim.MeanStep) {
 	p.row("At", "%s", model.FormatVector(r.At))
-	p.row("Drift", "Δ = %s", vectorWithError(plain(r.Drift), r.Estimate.StdErr))
-	p.row("Acceptance", "%s", withError(r.Acceptance, maybe.Number(r.AcceptanceStdErr)))
+	if r.Drift[0].Known() || r.Caveat == "" {
+		p.row("Drift", "Δ = %s", vectorWithError(plain(r.Drift), r.Estimate.StdErr))
+	}
+	if r.Caveat != "" {
+		p.row("Caveat", "%s", r.Caveat)
+	}
+	p.row(p.acceptance(), "%s", withError(r.Acceptance, maybe.Number(r.AcceptanceStdErr)))
 	if r.Field == nil {
 		p.row("Limit", "none: %s", r.Reason)
 	} else {
 		p.row("Limit", "h = %s, for β = %.4g", vectorWithError(plain(r.Field), r.Limit.StdErr), r.Beta)
+	}
+	if r.Listed {
+		p.row("Measured", "all %d outcomes of a step, in %s arithmetic; ± is for rounding", r.Proposals, r.Arithmetic)
+		return
 	}
 	p.row("Measured", "%d quasi-random proposals, in %s arithmetic; ± is a standard error", r.Proposals, r.Arithmetic)
 }

@@ -72,6 +72,8 @@ func describeBranch(b flow.Branch, ball float64) string {
 		return "leaves for infinity along " + heading
 	case b.Ending == flow.Singular:
 		return fmt.Sprintf("ends at time %.5g on the singular direction %s, which attracts: the ODE says nothing there", last, heading)
+	case b.Ending == flow.Face:
+		return fmt.Sprintf("ends at time %.5g on a face of the state's cone, along %s: the ODE says nothing there", last, heading)
 	case b.Ending == flow.Stalls:
 		return fmt.Sprintf("stands still from time %.5g: the drift there is of lower order", last)
 	case b.Ending == flow.Unresolved:

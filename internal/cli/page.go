@@ -10,7 +10,18 @@ import (
 )
 
 // A page is text for people: labelled rows, wrapped to one screen's width.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	own bool // it is about a user's own chain, which has no target and no proposals
+}
+
+// acceptance labels the share of steps that move.
+func (p *page) acceptance() string {
+	if p.own {
+		return "Moves"
+	}
+	return "Acceptance"
+}
 
 const labelWidth, pageWidth = 12, 100
 

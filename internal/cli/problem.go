@@ -91,9 +91,14 @@ func (j *job) show(header fluidlim.Header, result any, describe func(*page)) err
 		return err
 	}
 	return show(j.OutOrStdout(), j.json, result, func(p *page) {
-		p.row("Target", "%s", shorten(j.title, 70))
-		p.row("Parameters", "%s", model.ListNames(header.Parameters))
-		p.row("Sampler", "%s", header.Sampler)
+		if p.own = j.problem.Model.IsChain(); p.own {
+			p.row("Chain", "%s", shorten(j.title, 70))
+			p.row("State", "%s", model.ListNames(header.Parameters))
+		} else {
+			p.row("Target", "%s", shorten(j.title, 70))
+			p.row("Parameters", "%s", model.ListNames(header.Parameters))
+			p.row("Sampler", "%s", header.Sampler)
+		}
 		if header.TrustedReason != nil {
 			p.row("Black box", "trusted to radius %g: past that, %s", header.TrustedRadius, *header.TrustedReason)
 		}

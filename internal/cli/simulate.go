@@ -70,7 +70,7 @@ func describeSimulation(p *page, r fluidlim.Simulation) {
 	p.row("Mean", "%s", vectorWithError(r.Final.Mean, r.Final.MeanStdErr))
 	p.row("Mean norm", "%s", withError(r.Final.MeanNorm, r.Final.MeanNormStdErr))
 	p.row("Moved by", "%s", vectorWithError(r.Final.Displacement, r.Final.DisplacementStdErr))
-	p.row("Acceptance", "%.3g at the last step", r.Final.Acceptance)
+	p.row(p.acceptance(), "%.3g at the last step", r.Final.Acceptance)
 	if t := r.Trees; t != nil {
 		p.row("Tree depth", "%s on average, with %s leapfrog steps", withError(t.Depth, t.DepthStdErr), withError(t.Leapfrogs, t.LeapfrogsStdErr))
 		p.row("Accept stat", "%s on average", withError(t.Acceptance, t.AcceptanceStdErr))

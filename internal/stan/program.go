@@ -3,6 +3,7 @@ package stan
 import (
 	"slices"
 
+	"github.com/fluidlim/fluidlim/internal/draw"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/syntax"
@@ -13,11 +14,10 @@ type Result struct {
 	Coordinates []string // their names
 	Parameters  []Parameter
 	Position    *graph.Node
-	// LogDensity is as written, with all constants and Jacobians. For a chain of
-	// the user's own it is 0, or −∞ where a step is rejected.
+	// LogDensity is as written, with all constants and Jacobians. It is nil for a chain of the user's own.
 	LogDensity *graph.Node
-	// Next is the state after one step of the user's own chain, and nil for a target.
-	Next *graph.Node
+	// Step is that of such a chain, and nil for a target.
+	Step *draw.Step
 	// Notes tell the user what was skipped in the data.
 	Notes []string
 }
@@ -105,6 +105,14 @@ func (in *interpreter) nextState(program *syntax.Program, parameters []declared)
 		if declaration == nil {
 			syntax.Fail(s.Offset, "%s is part of the chain's state, but generated quantities declares no %[1]s%s", s.Target.Text, nextSuffix)
 		}
+		if in.offset = s.Offset; !in.AllKnown(parameters[i].lower) || !in.AllKnown(parameters[i].upper) {
+			in.fail("the bounds of a chain's state cannot depend on the state")
+		}
+		for k, lower := range parameters[i].lower {
+			if upper := parameters[i].upper[k]; !(lower.Float() < upper.Float()) {
+				in.fail("the lower bound, %g, must be below the upper bound, %g", lower.Float(), upper.Float())
+			}
+		}
 		state, v := in.lookUp(s.Target), in.lookUp(declaration.Target)
 		if in.offset = declaration.Offset; !v.same(state.shape) {
 			in.fail("%s is %v, but %s is %v", v.name, v.shape, state.name, state.shape)
@@ -125,11 +133,26 @@ func (in *interpreter) build(g *graph.Graph, parameters []declared, next []cell)
 		outputs = append(outputs, p.values, p.lower, p.upper, p.shift, p.multiplier)
 	}
 	nodes := in.Build(g, outputs...)
-	result := Result{Position: g.Input(PositionInput, in.InputLength(PositionInput)), LogDensity: nodes[0], Next: nodes[1]}
+	result := Result{Position: g.Input(PositionInput, in.InputLength(PositionInput)), LogDensity: nodes[0]}
+	if next != nil {
+		result.LogDensity, result.Step = nil, in.step(result.Position, parameters, nodes[1], nodes[0])
+	}
 	for i, p := range parameters {
 		own, parameter := nodes[2+5*i:], p.Parameter
 		parameter.Values, parameter.Lower, parameter.Upper, parameter.shift, parameter.multiplier = own[0], own[1], own[2], own[3], own[4]
 		result.Parameters, result.Coordinates = append(result.Parameters, parameter), append(result.Coordinates, p.coordinateNames...)
 	}
 	return result
+}
+
+// step takes the next state, and a penalty that is 0 unless the step is rejected.
+func (in *interpreter) step(position *node, parameters []declared, next, penalty *node) *draw.Step {
+	lower, upper := make([]float64, position.Len), make([]float64, position.Len)
+	for _, p := range parameters {
+		for k, i := range p.Coordinates {
+			lower[i], upper[i] = p.lower[k].Float(), p.upper[k].Float()
+		}
+	}
+	form := draw.Form{Next: next, Allowed: penalty.Plus(1)}
+	return draw.NewStep(position, form, in.InputLength(draw.NormalInput), in.InputLength(draw.UniformInput), lower, upper)
 }

@@ -1,0 +1,186 @@
+package stability
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fluidlim/fluidlim/chain"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/ensemble"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
+)
+
+// A user's own chain has no target to give a drift function. Where its field is
+// continuous and stable, the time to drain serves as one, and light tails make that geometric.
+
+// tryNearOrigin runs a few chains where no ray looks, and returns a step that they cannot take.
+func tryNearOrigin(ctx context.Context, c *chain.Chain) error {
+	home := model.NewPoint(c.Model.Step().Home()...)
+	plan := ensemble.Plan{Key: c.Key("near"), Task: "trying steps", Chains: 32, Steps: 256, Start: func(int) model.Point { return home }}
+	err := ensemble.Run(ctx, c, plan, func(ensemble.Outcome) error { return nil })
+	if errors.Is(err, chain.ErrEscaped) || errors.Is(err, chain.ErrOutOfRange) {
+		return nil
+	}
+	return err
+}
+
+// homeDoubts say why a chain that comes back from the tails may yet not converge.
+func (e *evidence) homeDoubts() (reasons []string) {
+	step := e.field.Chain.Model.Step()
+	if a := step.Average(); a.Sampled == nil && a.Listed == nil {
+		reasons = append(reasons, "the step draws nothing, so the chain cannot forget its start")
+	}
+	if !step.IsBlackBox() && !step.BoundedWithin(1e6*e.field.Stride()) {
+		reasons = append(reasons, "no bound was found on the steps from near the origin: a denominator, or the argument of a logarithm, may vanish")
+	}
+	return reasons
+}
+
+// inspectOwn notes what the flows cannot show, and withdraws an escape that it may undo.
+func (e *evidence) inspectOwn() error {
+	f, step := e.field, e.field.Chain.Model.Step()
+	for _, reason := range e.homeDoubts() {
+		e.doubts = append(e.doubts, doubt{reason, reason, nil})
+	}
+	if f.Chain.Dim() == 1 || f.Obstacle != "" {
+		return nil
+	}
+
+	if e.escape != nil {
+		if at, err := e.findStrip(e.escape, 0.02); err != nil {
+			return err
+		} else if at != nil || step.Faces(e.escape, 1e-3) != nil {
+			e.escape = nil
+		}
+	}
+	if faces := step.Faces(make([]float64, f.Chain.Dim()), 0); faces != nil {
+		on := slices.Clone(f.Own.Rays[0])
+		on[faces[0]] = 0
+		e.doubt(sphere.Unit(on), "the state space has faces, where the chain moves at an average over the layer beside them, and that is not measured")
+	}
+	for k := 0; k < len(f.Own.Rays) && e.doubts == nil; k += 3 {
+		at, err := e.findStrip(f.Own.Rays[k], 2)
+		if err != nil {
+			return err
+		} else if at != nil {
+			e.doubt(nil, "the step changes on or across a strip along %s, so stability of the flows alone gives no rate", drift.FormatDirection(at))
+		}
+	}
+	if e.singular != nil && e.doubts == nil {
+		e.doubt(nil, "the field jumps along %s, so stability of the flows alone gives no rate", drift.FormatDirection(e.singular[0]))
+	}
+	return nil
+}
+
+// findStrip returns a direction, within some distance of a ray, in which a condition of the step changes far out,
+// or in which the zeros within it hide another drift. It returns nil if there is none.
+func (e *evidence) findStrip(ray []float64, within float64) ([]float64, error) {
+	f, m := e.field, e.field.Chain.Model
+	start, switches := f.OwnState(ray, f.Radius), m.Switches(64)
+	for i, set := range append(switches, m.Creases(64)...) {
+		point, found := set.Find(start, 1e-30*f.Stride(), f.Radius/1e3)
+		if !found || sphere.Distance(sphere.Unit(point.Float64s()), ray) > within {
+			continue
+		}
+		strays, err := i < len(switches), error(nil)
+		if !strays {
+			strays, err = f.Strays(point, sphere.Unit(start.Minus(point)))
+		}
+		if strays || err != nil {
+			return sphere.Unit(point.Float64s()), err
+		}
+	}
+	return nil, nil
+}
+
+// judgeSteady gives the verdict on a user's own chain whose flows all come home at β = 0.
+func (e *evidence) judgeSteady(r *Result) {
+	if tails := e.field.Own.Tails; tails.Light() {
+		r.Ergodicity, r.Rate.Kind = Geometric, RateGeometric
+		r.Reasons = []string{"every flow comes home at a steady speed, the field has no jump, and the steps have light tails"}
+	} else {
+		e.doubt(nil, "every flow comes home, but the steps are not known to have light tails, so the rate may be geometric or slower")
+		r.Rate.TheoremExponent = maybe.Number(tails.Moments - 1)
+	}
+}
+
+// finishOwn adds the verdicts that rest on no flow, and puts the result in the terms of a user's own chain.
+func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
+	f := e.field
+	r.Assumed = r.Assumed[:2]
+	if f.Chain.Model.Step().IsBlackBox() {
+		r.Assumed = append(r.Assumed, "the step is a black box: it is bounded near the origin, has no structure between the rays, and its tails are those that the extremes of its noise show")
+	} else {
+		r.Assumed = append(r.Assumed, "draws beyond their quantiles at 1e-15 change no branch that matters", "every strip on which the step differs shows in the zeros within the program")
+	}
+	noise := &r.Fluid.Conditions[0]
+	switch p := f.Moments(); {
+	case f.Own.Leaps:
+		noise.Status, noise.Evidence = Fails, "the steps grow with the radius"
+	case p <= 1:
+		noise.Status, noise.Evidence = Assumed, "no moment of order above 1 was found for the step"
+	}
+	if f.Moments() == 0 {
+		r.Noise.P = maybe.None()
+	}
+
+	switch {
+	case e.escape != nil:
+		r.Reasons = []string{fmt.Sprintf("the flow along %s leaves for infinity, and so do those around it", drift.FormatDirection(e.escape))}
+	case r.Rate.Kind == RateStretched && (!f.Own.Tails.Light() || slices.ContainsFunc(e.decays, fadesWithItsNoise)):
+		r.Rate = Rate{RateUnknown, maybe.None(), r.Rate.TheoremExponent}
+	case f.Own.Leaps:
+		err = e.judgeGrowth(ctx, r)
+	case r.Ergodicity == Inconclusive && f.Chain.Dim() == 1 && f.Own.SkipFree && f.Own.Tails.Light():
+		err = e.judgeLine(r)
+	}
+	if r.Ergodicity == NotErgodic {
+		r.Serious = new(true)
+	}
+	return err
+}
+
+func fadesWithItsNoise(d drift.Decay) bool { return d.Trend == drift.Fading && !d.Noisy }
+
+// judgeLine decides a chain on a line whose drift fades like 1/r or faster at one end, by the dimension of its Bessel limit.
+func (e *evidence) judgeLine(r *Result) error {
+	worst, returns := math.Inf(-1), e.homeDoubts() == nil
+	var slowest []float64
+	for _, d := range e.field.Decays {
+		if d.OutrunsNoise() { // and it does not escape
+			v, err := e.field.At(d.Direction)
+			if err != nil {
+				return err
+			}
+			returns = returns && v.Climb() < 0
+			continue
+		}
+		if !d.Noisy || d.Trend != drift.Still && (d.Trend != drift.Fading || d.Exponent < 1-1e-6 || d.Error > 1e-6 && d.Exponent < 1+3*d.Error) {
+			returns = false
+			continue
+		}
+		dimension, uncertainty, err := e.field.Bessel(d.Direction)
+		if err != nil {
+			return err
+		}
+		if dimension > uncertainty {
+			r.Ergodicity, r.Slowest, r.Beta, r.BetaError = NotErgodic, d.Direction, maybe.None(), maybe.None()
+			r.Reasons = []string{fmt.Sprintf("along %s the drift is too weak for the noise: the limit is a Bessel process of dimension %.3g, and above 0 there is no stationary law", drift.FormatDirection(d.Direction), dimension)}
+			return nil
+		}
+		if returns = returns && dimension < -uncertainty; dimension > worst {
+			worst, slowest = dimension, d.Direction
+		}
+	}
+	if returns && slowest != nil {
+		r.Ergodicity, r.Slowest, r.Beta, r.BetaError = Subgeometric, slowest, 1, 0
+		r.Rate.Kind, r.Rate.Exponent, r.CLT.Growth = RatePower, maybe.Number(-worst/2), maybe.Number(-worst/2-1)
+		r.Reasons = []string{fmt.Sprintf("the drift fades like 1/r, so the limit is a Bessel process, and its dimension of %.3g is below 0", worst)}
+	}
+	return nil
+}
