@@ -146,11 +146,10 @@ func refusedSection() string {
 	return "\n## Refused functions\n\nA `*` stands for any text, and a `?` for one letter. The names that are listed above are supported.\n" + table("Names | Because", rows)
 }
 
-// Draws are left to the tests of chains.
 func TestEachOfStansFunctionsIsSupportedOrHasAReason(t *testing.T) {
 	supported := builtinNames()
 	for name := range strings.FieldsSeq(readFile(t, "testdata/names.txt")) {
-		if !slices.Contains(supported, name) && higherOrder[name] == nil && whyUnsupported(name) == "" && !strings.HasSuffix(name, drawSuffix) {
+		if !slices.Contains(supported, name) && higherOrder[name] == nil && whyUnsupported(name) == "" {
 			t.Errorf("%s is neither supported nor refused with a reason", name)
 		}
 	}

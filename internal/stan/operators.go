@@ -143,6 +143,9 @@ func (in *interpreter) divideIntegers(x, y cell, remainder bool) cell {
 	if divisor, known := in.Known(y); known && divisor == 0 {
 		in.fail("an integer is divided by 0")
 	}
+	if in.block != syntax.GeneratedQuantities && !in.AllKnown([]cell{x, y}) {
+		in.fail("in a density, the division of integers is supported for data only, and here it depends on a parameter")
+	}
 	quotient := in.apply("trunc", in.Div(x, y))
 	if remainder {
 		in.Next()

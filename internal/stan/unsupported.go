@@ -16,6 +16,7 @@ var unsupported = []struct{ reason, patterns string }{
 	{"it is an iterative matrix decomposition", "eigenvectors_sym eigendecompose_sym svd svd_U svd_V generalized_inverse"},
 	{"it needs complex numbers", "to_complex get_real get_imag arg norm polar conj proj complex_schur_* eigenvalues eigenvectors eigendecompose fft fft2 inv_fft inv_fft2"},
 	{"it has no fixed formula here", "wiener_* hypergeometric_?F? modified_bessel_second_kind inv_inc_beta beta_binomial_*cdf beta_neg_binomial_*cdf"},
+	{"a chain cannot make this draw", "bernoulli_logit_glm_rng lkj_corr*_rng *wishart*_rng"},
 	{"only the transforms of single numbers are inverted", "*_unconstrain"},
 	{"it describes a fit, and is no part of a density or a step", "hmm_hidden_state_prob hmm_latent_rng"},
 }
