@@ -111,6 +111,7 @@ func (in *interpreter) sparseRows(dims []int, parts []value, visit func(weights 
 	weights, columns, starts := parts[0].cells, parts[1].cells, parts[2].cells
 	in.mustMatch("a sparse matrix", len(weights), len(columns))
 	in.mustMatch("a sparse matrix", dims[0]+1, len(starts))
+	in.mustMatch("a sparse matrix", in.whole(starts[dims[0]], "the index")-1, len(weights))
 	for row := range dims[0] {
 		entries := in.span(in.whole(starts[row], "the index"), in.whole(starts[row+1], "the index")-1, len(weights)).list
 		own := mapped(len(entries), func(k int) cell { return weights[entries[k]] })

@@ -61,6 +61,7 @@ func TestRefusedStatements(t *testing.T) {
 		{"target += (a > 0) % 2;", "division of integers"},
 		{"target += to_int(a);", "data only"},
 		{"target += trunc(a);", "data only"},
+		{"target += csr_matrix_times_vector(1, 2, u, {1, 2}, {1, 2}, u);", "not 1 and 2"},
 		{"target += head(u);", "takes 2"},
 		{"target += inverse(u);", "takes (square)"},
 		{"u ~ normal([1, 2, 3], 1);", "not 2 and 3"},
