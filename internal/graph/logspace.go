@@ -46,7 +46,9 @@ func ToLogSpace(n *Node) *Node {
 			if argument.Op == Neg && argument.Args[0].Op == Exp { // log(1 − eᵘ)
 				return argument.Args[0].Args[0].Expm1().Neg().Log().Repeat(n.Len)
 			}
-			argument = self(argument.Plus(1))
+			if argument = self(argument.Plus(1)); argument.Op == Add && factor(argument).exponent.Is(0) {
+				return n
+			}
 		}
 		return factor(argument).log().Repeat(n.Len)
 	})(n)
