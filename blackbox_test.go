@@ -80,20 +80,15 @@ func TestABlackBoxGetsTheVerdictOfItsFormula(t *testing.T) {
 func TestABlackBoxHidesNoTrap(t *testing.T) {
 	t.Parallel()
 	abs, pow := math.Abs, math.Pow
-	gamma := func(x float64) float64 { return 2*math.Log(max(x, 0)) - x }
 	for reason, p := range map[string]fluidlim.Problem{
-		"noise moves the chain": {Model: must(model.Univariate(distuv.StudentsT{Sigma: 1, Nu: 3}).Compile())},
-		"jump of the field":     plane(func(x, y float64) float64 { return -x*x/2 - pow(y-x*x, 2)/2 }),
 		"overflow or underflow": plane(func(v, x float64) float64 { return -v*v/18 - v/2 - x*x*math.Exp(-v)/2 }),
 		"gives -Inf at (1012":   line(func(x float64) float64 { return x - math.Log1p(math.Exp(x)) }, nil), // flat, until it overflows
 		"rounding spoils":       line(func(x float64) float64 { return float64(float32(-x * x)) }, nil),
-		"too flat":              opaqueMixture(0.5, 0.17),
 		"keep one power":        line(func(x float64) float64 { return -1e20 * math.Log1p(x*x/2e20) }, nil),
 		"one power of the":      line(func(x float64) float64 { return -abs(x) - pow(abs(x), 0.9) }, nil),
 		"settles on no power":   line(func(x float64) float64 { return -abs(x) - 0.01*pow(abs(x), 0.9) }, nil),
 		"bound at (3.3)":        line(func(x float64) float64 { return -x*x - 0.1*math.Log(abs(x-3.3)) }, nil),
 		"bound at (1, 2)":       plane(func(x, y float64) float64 { return -x*x - y*y - math.Log(pow(x-1, 2)+30*pow(y-2, 2))/2 }),
-		"gradient grows":        under(mala, line(gamma, func(x float64) float64 { return 2/x - 1 })),
 		"(0.6, 0.8)": plane(func(x, y float64) float64 {
 			return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
 		}),
@@ -101,6 +96,19 @@ func TestABlackBoxHidesNoTrap(t *testing.T) {
 		got := must(fluidlim.Analyze(t.Context(), p, fluidlim.Settings{}))
 		if got.Ergodicity != stability.Inconclusive || !strings.Contains(strings.Join(got.Reasons, "\n"), reason) {
 			t.Errorf("%s: %s, because %s", reason, got.Ergodicity, got.Reasons)
+		}
+	}
+}
+
+func TestABlackBoxIsFollowedAlongItsRidges(t *testing.T) {
+	t.Parallel()
+	for beta, p := range map[float64]fluidlim.Problem{
+		1:    {Model: must(model.Univariate(distuv.StudentsT{Sigma: 1, Nu: 3}).Compile())},
+		0.5:  plane(func(x, y float64) float64 { return -x*x/2 - math.Pow(y-x*x, 2)/2 }),
+		0.66: opaqueMixture(0.5, 0.17),
+	} {
+		if got := analyze(t, p); got.Ergodicity != stability.Subgeometric || !(math.Abs(float64(got.Beta)-beta) < 0.05) {
+			t.Errorf("got %s with β = %v, want %v: %s", got.Ergodicity, got.Beta, beta, got.Reasons)
 		}
 	}
 }

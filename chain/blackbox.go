@@ -41,13 +41,13 @@ func (c *Chain) trusting(m *model.Model, s sampler.Sampler) (*Chain, error) {
 	return c, m.Err()
 }
 
-// rescaled returns the chain at a scale that will be reported as its own.
-func (c *Chain) rescaled(scale sampler.Scale) (*Chain, error) {
+// WithSampler returns the chain of another sampler on the same model.
+func (c *Chain) WithSampler(s sampler.Sampler) (*Chain, error) {
 	m := c.Model
 	if c.BlackBox != nil {
 		m = c.BlackBox.model
 	}
-	return c.trusting(m, c.Sampler.WithScale(scale))
+	return c.trusting(m, s)
 }
 
 // checkReach returns an error if the model is a black box, and x lies past its limit.

@@ -48,6 +48,9 @@ type Chain struct {
 	Model   *model.Model
 	Sampler sampler.Sampler
 	Options Options
+	// Adapted means that the scale comes from a warm-up. Bulk is then what that saw, if it settled.
+	Adapted bool
+	Bulk    *Bulk
 	// BlackBox is nil for a model with a formula.
 	BlackBox *BlackBox
 

@@ -29,6 +29,14 @@ type warmUp struct {
 	samples          [warmUpChains]moments.Vector // of the latest window
 }
 
+// A Bulk is where a warm-up found the mass.
+type Bulk struct {
+	// Centre is the median of the chains' means.
+	Centre []float64
+	// Ends are the last states of the chains.
+	Ends [][]float64
+}
+
 // WarmedUp returns the chain at the scale that a warm-up finds, and whether that
 // settled. Like Stan's it starts in the box (−2, 2), and works in plain float64.
 // It adapts a diagonal metric too, unless keepShape asks only for a multiple of the present scale.
@@ -56,8 +64,17 @@ func (c *Chain) WarmedUp(ctx context.Context, keepShape bool) (adapted *Chain, s
 	if keepShape {
 		scale = c.Sampler.Scale().Times(clampScale(slices.Max(factors)))
 	}
-	adapted, err = c.rescaled(scale)
-	return adapted, settled, err
+	if adapted, err = c.WithSampler(c.Sampler.WithScale(scale)); err != nil {
+		return nil, false, err
+	}
+	adapted.Adapted = true
+	if settled {
+		adapted.Bulk = &Bulk{Centre: w.spreads(func(mean, _ float64) float64 { return mean })}
+		for lane := range warmUpChains {
+			adapted.Bulk.Ends = append(adapted.Bulk.Ends, column(w.tile.state, warmUpChains, lane))
+		}
+	}
+	return adapted, settled, nil
 }
 
 func clampScale(size float64) float64 { return min(max(size, 1/widestScale), widestScale) }

@@ -56,6 +56,12 @@ func (f *Field) ThrownFrom(at model.Point) (bool, error) {
 	return err == nil && !(floats.Norm(r.drift, 2) <= 1e3*usual), unlessOutside(err)
 }
 
+// ThrownOutward reports whether, at the top of the ladder, the mean step along a ray ends further out than it began.
+func (f *Field) ThrownOutward(direction []float64) (bool, error) {
+	r, err := f.readAt(along(direction, f.Radius))
+	return err == nil && !(floats.Norm(r.drift, 2) <= 4*f.Radius), unlessOutside(err)
+}
+
 // Ladder measures a ray at each radius up to the field's.
 func (f *Field) Ladder(direction []float64) ([]Rung, error) {
 	rungs := []Rung{}

@@ -107,6 +107,9 @@ func fromLower(lower mat.Matrix) (s Scale) {
 // Dim is the number of coordinates.
 func (s Scale) Dim() int { return s.dim }
 
+// IsDiagonal reports whether each coordinate is kicked on its own.
+func (s Scale) IsDiagonal() bool { return len(s.entries) == s.dim }
+
 // Times returns factor·L.
 func (s Scale) Times(factor float64) Scale {
 	s.entries = slices.Clone(s.entries)

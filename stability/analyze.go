@@ -13,10 +13,15 @@ import (
 	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/tail"
 )
 
 // flowTolerance gives times to about four digits.
 const flowTolerance = 2e-5
+
+// mostFlowSize is the most values that a model may compute for its flows and zeros to be followed, where
+// ridges can be searched instead. Each reading of the field evaluates all of it in exact arithmetic.
+const mostFlowSize = 1500
 
 // evidence is what was measured, and what stands in the way of a verdict.
 type evidence struct {
@@ -32,6 +37,14 @@ type evidence struct {
 	escape []float64
 	// sticky says where, at a finite distance, acceptance falls to zero although the density is bounded.
 	sticky string
+	// pole and cusp are where the density, and its gradient, grow without bound. Near a pole the density is distance^−poleOrder.
+	pole, cusp []float64
+	poleOrder  float64
+	// frozenCrease is a thin ridge on which a huge gradient stops every move, and thrown means that one makes steps of any length.
+	frozenCrease []float64
+	thrown       bool
+	heavyStrip   bool // far out, the density on some strip is as high as a power of the radius
+	inspected    bool // the formula's own structure
 
 	time    float64 // the longest to enter the ball, or NaN
 	slowest []float64
@@ -62,7 +75,10 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 	if field.Obstacle != "" {
 		e.doubts = append(e.doubts, doubt{"obstacle", field.Obstacle, nil})
 	}
-	if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
+	searchable := field.Own == nil && c.Dim() <= tail.MaxDimension
+	if searchable && c.Model.Size() > mostFlowSize {
+		e.doubt(nil, "the model is too large for its flows to be followed")
+	} else if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
 		err = e.gather(ctx, lambda)
 	}
 	if err == nil && field.Own != nil && field.Obstacle == "" {
@@ -78,9 +94,12 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 
 	result := e.judge(lambda)
 	if field.Own != nil {
-		if err := e.finishOwn(ctx, &result); err != nil {
-			return Result{}, err
-		}
+		err = e.finishOwn(ctx, &result)
+	} else if searchable && len(field.Decays) > 0 {
+		err = e.refine(ctx, &result)
+	}
+	if err != nil {
+		return Result{}, err
 	}
 	if result.Slowest != nil {
 		if result.Measured.Ladder, err = field.Ladder(result.Slowest); errors.Is(err, chain.ErrOutOfRange) {
@@ -130,10 +149,20 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	if e.doubts != nil || e.field.Own != nil {
 		return nil
 	}
-	if e.field.Chain.BlackBox != nil {
+	return e.inspectStructure(ctx)
+}
+
+// inspectStructure looks once at the places that the formula itself points to.
+func (e *evidence) inspectStructure(ctx context.Context) error {
+	if e.inspected {
+		return nil
+	}
+	if e.inspected = true; e.field.Chain.BlackBox != nil {
 		return e.inspectBlackBox(ctx)
 	}
-	e.inspectBeyondLadder()
+	if e.inspectBeyondLadder(); e.field.Chain.Model.Size() > mostFlowSize && e.field.Chain.Dim() <= tail.MaxDimension {
+		return nil
+	}
 	if err := e.inspectCreases(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package stability
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/box"
@@ -43,9 +44,10 @@ func (e *evidence) inspectBlackBox(ctx context.Context) error {
 			d = strip(direction)
 		}
 		if d != nil {
-			e.doubts = append(e.doubts, *d)
+			e.noteCrease(*d)
 		}
 	}
-	e.noteHazards(c.BlackBox.Hazards(ctx, slices.Min(c.Sampler.Scale().Sizes()), e.fearsCusps()))
+	pole, cusp := c.BlackBox.Hazards(ctx, slices.Min(c.Sampler.Scale().Sizes()), e.fearsCusps())
+	e.noteHazards(pole, cusp, math.Inf(1)) // float64 cannot tell whether it has finite mass
 	return ctx.Err()
 }

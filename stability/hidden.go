@@ -65,37 +65,82 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 	// Each named parameter brings squares and sums of its own.
 	creases, step := c.Model.Creases(e.affordable(48+3*min(c.Dim(), 100))), slices.Min(c.Sampler.Scale().Sizes())
 	starts = [][]float64{starts[0], starts[len(starts)/2]}
-	doubts, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) (*doubt, error) {
+	doubts, err := parallel.Map(ctx, c.Options.Threads, len(creases)*len(starts), func(i int) ([]*doubt, error) {
 		start := model.NewPoint(sphere.Scaled(e.field.Radius, starts[i%len(starts)])...)
-		point, found := creases[i/len(starts)].Find(start, 1e-30*step, e.field.Radius/1e3)
-		if !found {
+		point, exists := creases[i/len(starts)].Find(start, 1e-30*step, e.field.Radius/1e3)
+		if !exists {
 			return nil, nil
 		}
 		direction, across := sphere.Unit(point.Float64s()), sphere.Unit(start.Minus(point))
 		depth := func(distance float64) float64 {
 			return min(c.Model.Depth(point.Plus(sphere.Scaled(distance, across))), c.Model.Depth(point.Plus(sphere.Scaled(-distance, across))))
 		}
-		if min(depth(0), depth(1e-6*step)) < depth(1e-9*e.field.Radius)-0.01 {
-			return strip(direction), nil
-		}
-		if traits := c.Sampler.Traits(); traits.Gradient && !traits.Bounded {
-			// The gradient can vanish on the crease itself, and be huge just beside it.
-			if d, err := e.inspectRidge(point.Plus(sphere.Scaled(1e-9*step, across)), direction); d != nil || err != nil {
-				return d, err
+		var found []*doubt
+		if onStrip := min(depth(0), depth(1e-6*step)); onStrip < depth(1e-9*e.field.Radius)-0.01 {
+			if found = append(found, strip(direction)); onStrip < math.Asinh(float64(c.Dim()+10)*math.Log(e.field.Radius)) {
+				found[0].kind = heavyStrip
 			}
 		}
-		return e.inspectRidge(point, direction)
+		d, err := e.inspectRidge(point, direction)
+		if d == nil && err == nil && e.fearsCusps() {
+			d, err = e.inspectBeside(creases[i/len(starts)], starts[i%len(starts)], direction)
+		}
+		return append(found, d), err
 	})
-	for _, d := range doubts {
+	for _, d := range slices.Concat(doubts...) {
 		if d != nil {
-			e.doubts = append(e.doubts, *d)
+			e.noteCrease(*d)
 		}
 	}
 	return err
 }
 
+// inspectBeside looks at distances r^−k from a crease, where the gradient can be huge although it vanishes on the crease itself.
+func (e *evidence) inspectBeside(crease model.ZeroSet, from, direction []float64) (d *doubt, err error) {
+	step := slices.Min(e.field.Chain.Sampler.Scale().Sizes())
+	radii := []float64{min(e.field.Radius/1e3, 1e10*step), min(e.field.Radius, 1e20*step)}
+	var roots []model.Point
+	var across []float64
+	for _, radius := range radii {
+		start := model.NewPoint(sphere.Scaled(radius, from)...)
+		root, found := crease.Find(start, 1e-170*step, radius/1e3)
+		if !found {
+			if root, found = crease.Find(start, 1e-30*step, radius/1e3); !found {
+				return nil, nil
+			}
+		}
+		roots, across = append(roots, root), sphere.Unit(start.Minus(root))
+	}
+	for _, k := range []float64{0.4, 1.2, 2, 3, 5, 8} {
+		for i, root := range roots {
+			if d, err = e.inspectRidge(root.Plus(sphere.Scaled(step*math.Pow(radii[i]/step, -k), across)), direction); d == nil {
+				break
+			}
+		}
+		if d != nil || err != nil {
+			break
+		}
+	}
+	return d, unlessUnreadable(err)
+}
+
 func strip(direction []float64) *doubt {
 	return &doubt{"strip", "the density is of a higher order on a strip along " + drift.FormatDirection(direction) + " than on the rays around it", direction}
+}
+
+// Kinds of doubt: a thin ridge on which the gradient has grown without bound, and a strip that may hold infinite mass.
+const steepRidge, heavyStrip = "steep ridge", "heavy strip"
+
+func (e *evidence) noteCrease(d doubt) {
+	switch d.kind {
+	case heavyStrip:
+		d.kind, e.heavyStrip = "strip", true
+	case steepRidge:
+		if d.kind = "ridge"; !e.field.Chain.Sampler.Traits().Unadjusted {
+			e.frozenCrease = d.direction
+		}
+	}
+	e.doubts = append(e.doubts, d)
 }
 
 // inspectRidge sees whether the chain sticks at a far point, or without a Metropolis test is thrown from it.
@@ -107,7 +152,11 @@ func (e *evidence) inspectRidge(at model.Point, direction []float64) (*doubt, er
 	if failed, err := fails(at); !failed {
 		return nil, err
 	}
-	return &doubt{"ridge", "on a thin ridge along " + drift.FormatDirection(direction) + " " + how, direction}, nil
+	kind := "ridge"
+	if e.fearsCusps() && isSteep(e.field.Chain.Model, at) {
+		kind = steepRidge
+	}
+	return &doubt{kind, "on a thin ridge along " + drift.FormatDirection(direction) + " " + how, direction}, nil
 }
 
 // inspectHazards looks, at a finite distance, for a density that grows without
@@ -120,7 +169,10 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 		direction := c.Key("hazards").Derive(uint64(i)).Direction(c.Dim())
 		starts = append(starts, sphere.Scaled(radius, direction), sphere.Scaled(-radius, direction))
 	}
-	type finding struct{ pole, cusp []float64 }
+	type finding struct {
+		pole, cusp []float64
+		order      float64
+	}
 	findings, err := parallel.Map(ctx, c.Options.Threads, len(hazards)*len(starts), func(i int) (f finding, _ error) {
 		start := model.NewPoint(starts[i%len(starts)]...)
 		hazard := hazards[i/len(starts)]
@@ -137,9 +189,9 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 			root, distances = nearer, [4]float64{1e-60, 1e-120, 1e-240, 0}
 		}
 		for _, side := range []float64{step, -step} {
-			density, gradient := approach(c.Model, root, distances, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
+			density, gradient, order := approach(c.Model, root, distances, sphere.Scaled(side, sphere.Unit(start.Minus(root))))
 			if density {
-				f.pole = root.Float64s()
+				f.pole, f.order = root.Float64s(), max(f.order, order)
 			} else if gradient && e.fearsCusps() {
 				f.cusp = root.Float64s()
 			}
@@ -147,7 +199,7 @@ func (e *evidence) inspectHazards(ctx context.Context) error {
 		return f, nil
 	})
 	for _, f := range findings {
-		e.noteHazards(f.pole, f.cusp)
+		e.noteHazards(f.pole, f.cusp, f.order)
 	}
 	return err
 }
@@ -158,13 +210,16 @@ func (e *evidence) fearsCusps() bool {
 	return traits.Gradient && !traits.Bounded
 }
 
-func (e *evidence) noteHazards(pole, cusp []float64) {
+func (e *evidence) noteHazards(pole, cusp []float64, order float64) {
 	if pole != nil {
+		e.pole, e.poleOrder = pole, max(e.poleOrder, order)
 		e.doubt(nil, "the density grows without bound at %s, so acceptance falls toward zero there", formatPlace(pole))
 	}
 	if cusp != nil && e.field.Chain.Sampler.Traits().Unadjusted {
+		e.thrown = true
 		e.doubt(nil, "the gradient grows without bound at %s, and no test stops the chain from being thrown any distance", formatPlace(cusp))
 	} else if cusp != nil && e.sticky == "" {
+		e.cusp = cusp
 		e.sticky = "the gradient grows without bound at " + formatPlace(cusp) + ", so acceptance falls toward zero there"
 	}
 }
@@ -178,13 +233,13 @@ func formatPlace(x []float64) string {
 }
 
 // approach reports whether log π, and the log of its gradient, keep rising on
-// the way to a point. Near a pole they rise no less from each distance to the next.
-func approach(m *model.Model, point model.Point, distances [4]float64, from []float64) (density, gradient bool) {
+// the way to a point. Near a pole they rise no less from each distance to the next. The order is that of the density's pole.
+func approach(m *model.Model, point model.Point, distances [4]float64, from []float64) (density, gradient bool, order float64) {
 	var densities, gradients [4]float64
 	for i, distance := range distances {
 		value, slope := m.LogDensity(point.Plus(sphere.Scaled(distance, from)))
 		if distance > 0 && (math.IsNaN(value) || math.IsInf(value, -1)) {
-			return false, false
+			return false, false, 0
 		}
 		densities[i], gradients[i] = value, math.Log(floats.Norm(slope, 2))
 	}
@@ -192,5 +247,5 @@ func approach(m *model.Model, point model.Point, distances [4]float64, from []fl
 		last := y[2] - y[1]
 		return last > 1e-6 && (last > 0.9*(y[1]-y[0]) || math.IsInf(y[3], 1)) || math.IsInf(y[2], 1)
 	}
-	return rises(densities), rises(gradients)
+	return rises(densities), rises(gradients), (densities[2] - densities[1]) / math.Log(distances[1]/distances[2])
 }

@@ -94,11 +94,13 @@ func (e *evidence) changeBeyondLadder(direction []float64) int {
 	return cmp.Compare(depth(e.field.Radius), depth(drift.UsualTop))
 }
 
+const risesAgain = "along %s the density rises again past radius %g, where the drift cannot be read"
+
 // inspectBeyondLadder notes a density that rises again past a short ladder.
 func (e *evidence) inspectBeyondLadder() {
 	for _, direction := range slices.Concat(surveyed(e.field), axes(e.field.Chain.Dim(), 100)) {
 		if e.changeBeyondLadder(direction) > 0 {
-			e.doubt(direction, "along %s the density rises again past radius %g, where the drift cannot be read", drift.FormatDirection(direction), e.field.Radius)
+			e.doubt(direction, risesAgain, drift.FormatDirection(direction), e.field.Radius)
 		}
 	}
 }

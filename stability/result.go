@@ -38,10 +38,12 @@ type Result struct {
 	// Slowest is the unit vector along which the chain is slowest, stuck or escaping.
 	Slowest []float64 `json:"slowest"`
 
-	// Propriety and findings are not assessed: these are nil, nil and empty.
-	Proper   *bool `json:"proper"`
-	Serious  *bool `json:"serious"`
-	Findings []any `json:"findings"`
+	// Proper says whether the target has finite mass. It is nil if that is undecided.
+	Proper *bool `json:"proper"`
+	// Serious says whether some finding is. It is nil if none is, but something was left undecided.
+	Serious   *bool     `json:"serious"`
+	Findings  []Finding `json:"findings"`
+	unweighed bool      // the mass of some finding's region is not known
 
 	Measured Measured `json:"measured"`
 	Assumed  []string `json:"assumed"`
@@ -100,6 +102,7 @@ type Measured struct {
 	Radius float64 `json:"radius"`
 	Rays   int     `json:"rays"`
 	Flows  int     `json:"flows"`
+	Ridges int     `json:"ridges"`
 	// Ladder is the drift along the slowest direction.
 	Ladder []drift.Rung `json:"ladder"`
 }

@@ -16,7 +16,7 @@ const leastMargin = 1e-22
 func (e *evidence) judge(lambda float64) Result {
 	none := maybe.None()
 	r := Result{
-		Ergodicity: Inconclusive, Beta: none, BetaError: none, Rate: Rate{RateUnknown, none, none}, Findings: []any{},
+		Ergodicity: Inconclusive, Beta: none, BetaError: none, Rate: Rate{RateUnknown, none, none}, Findings: []Finding{},
 		Fluid:    Fluid{Beta: none, Lambda: lambda, Time: none, Singular: append([][]float64{}, e.singular...)},
 		Measured: Measured{Radius: e.field.Radius, Rays: len(e.decays), Flows: len(e.branches), Ladder: []drift.Rung{}},
 		Assumed: []string{

@@ -31,7 +31,7 @@ func analyzeCommand() *cobra.Command {
 	var required []string
 	choices := slices.Sorted(maps.Keys(requirements))
 	j := newJob(&cobra.Command{
-		Use:   "analyze [EXAMPLE]",
+		Use:   "analyze [MODEL]",
 		Short: "Say whether the chain comes back from the tails, and how fast",
 		Example: `  fluidlim analyze weibull-mixture --set delta=0.3
   fluidlim analyze --pdf='(1 + x^2) * exp(-x^2 - y^2)' --proposal student-t --df 3
@@ -58,7 +58,10 @@ func analyzeCommand() *cobra.Command {
 		}
 		for _, name := range required {
 			if name == "proper" && result.Proper == nil || name == "no-serious" && result.Serious == nil {
-				return fmt.Errorf("%w: %s is not assessed", errUnmet, name)
+				return fmt.Errorf("%w: %s is undecided", errUnmet, name)
+			}
+			if (name == "proper" || name == "no-serious") && !requirements[name](result.Result) {
+				return fmt.Errorf("%w: there is a serious finding (%s), and %s was required", errUnmet, result.Findings[0].Kind, name)
 			}
 			if !requirements[name](result.Result) {
 				return fmt.Errorf("%w: the verdict is %s, and %s was required", errUnmet, result.Ergodicity, name)
@@ -77,7 +80,7 @@ func analyzeCommand() *cobra.Command {
 var headlines = map[stability.Ergodicity]string{
 	stability.Geometric:    "the chain comes back, geometrically",
 	stability.Subgeometric: "the chain comes back, subgeometrically",
-	stability.NotErgodic:   "the chain runs away",
+	stability.NotErgodic:   "the chain does not converge",
 	stability.Inconclusive: "this method cannot tell whether the chain comes back",
 }
 
@@ -88,7 +91,10 @@ func describeAnalysis(p *page, r stability.Result) {
 	}
 	p.row("Verdict", "%s: %s", r.Ergodicity, headline)
 	p.rows("Because", r.Reasons...)
-	if r.Beta.Known() {
+	describeFindings(p, r)
+	if r.Beta == -1 {
+		p.row("Exponent", "β = -1: halving the distance takes a fixed number of steps")
+	} else if r.Beta.Known() {
 		p.row("Exponent", "β = %s: from radius r, halving the distance takes of order %s steps", formatBeta(r), radiusTo(1+r.Beta))
 	}
 	if r.Fluid.Time.Known() {
@@ -109,13 +115,13 @@ func describeAnalysis(p *page, r stability.Result) {
 	p.blank()
 	label := "Conditions"
 	for _, c := range r.Fluid.Conditions {
-		if c.Name != "small-sets" && r.Fluid.Beta.Known() { // that one is among the assumptions
+		if c.Name != "small-sets" && r.Measured.Flows > 0 && r.Fluid.Beta.Known() { // that one is among the assumptions
 			p.row(label, "%-7s %-16s %s", c.Status, c.Name, c.Evidence)
 			label = ""
 		}
 	}
-	p.row("Measured", "%s out to radius %g, and %s: numerical evidence, not a proof",
-		fault.Count(r.Measured.Rays, "ray"), r.Measured.Radius, fault.Count(r.Measured.Flows, "flow"))
+	p.row("Measured", "%s out to radius %g, %s and %s: numerical evidence, not a proof",
+		fault.Count(r.Measured.Rays, "ray"), r.Measured.Radius, fault.Count(r.Measured.Flows, "flow"), fault.Count(r.Measured.Ridges, "ridge"))
 	if r.Ergodicity != stability.Inconclusive {
 		p.rows("Assumed", r.Assumed...)
 	}
@@ -124,7 +130,7 @@ func describeAnalysis(p *page, r stability.Result) {
 func formatBeta(r stability.Result) string {
 	switch {
 	case r.BetaError > 1e-4:
-		return fmt.Sprintf("%.4f ± %.1g", r.Beta, r.BetaError)
+		return withError(float64(r.Beta), r.BetaError)
 	case math.Abs(math.Remainder(float64(r.Beta), 0.01)) > 1e-6:
 		return fmt.Sprintf("%.4g", r.Beta)
 	}

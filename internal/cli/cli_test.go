@@ -60,7 +60,7 @@ func TestDocumentedCommandsRun(t *testing.T) {
 		}
 		manual.Write(text)
 	}
-	for _, command := range []string{"help", "help analyze", "help drift", "help flow", "help simulate", "help examples"} {
+	for _, command := range []string{"help", "help analyze", "help logp", "help drift", "help flow", "help simulate", "help examples"} {
 		run(t.Context(), strings.Fields(command), &manual, &manual)
 	}
 	t.Chdir(t.TempDir())
@@ -68,8 +68,9 @@ func TestDocumentedCommandsRun(t *testing.T) {
 	if len(lines) < 15 {
 		t.Fatalf("found only %d commands", len(lines))
 	}
+	placeholder := regexp.MustCompile(` \[(MODEL|NAME)\]|model\.(stan|py)|\.$`) // usage, a user's own file, or prose
 	for _, line := range lines {
-		if strings.Contains(line[1], " [EXAMPLE]") || strings.Contains(line[1], " [NAME]") {
+		if placeholder.MatchString(line[1]) {
 			continue
 		}
 		args := regexp.MustCompile(`(?:[^ ']|'[^']*')+`).FindAllString(line[1], -1)

@@ -12,7 +12,7 @@ import (
 
 func driftCommand() *cobra.Command {
 	j := newJob(&cobra.Command{
-		Use:   "drift [EXAMPLE] --at X",
+		Use:   "drift [MODEL] --at X",
 		Short: "Measure the mean step from a point, and the limit field there",
 		Example: `  fluidlim drift wedge --at 3,1
   fluidlim drift weibull-mixture --at 3e13,1e14 --json`,

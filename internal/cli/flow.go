@@ -16,7 +16,7 @@ import (
 func flowCommand() *cobra.Command {
 	var ball float64
 	j := newJob(&cobra.Command{
-		Use:   "flow [EXAMPLE] --from X",
+		Use:   "flow [MODEL] --from X",
 		Short: "Follow every fluid limit from a point",
 		Example: `  fluidlim flow wedge --from 0.6,0.8
   fluidlim flow weibull-mixture --set alpha=0.2 --from 1,1 --ball 0.1 --out branches.csv`,

@@ -14,7 +14,7 @@ func simulateCommand() *cobra.Command {
 	run := fluidlim.Run{Radius: 1, Chains: fluidlim.DefaultChains, Intervals: fluidlim.DefaultIntervals}
 	var beta float64
 	j := newJob(&cobra.Command{
-		Use:   "simulate [EXAMPLE] (--steps N | --from X --radius r --time T)",
+		Use:   "simulate [MODEL] (--steps N | --from X --radius r --time T)",
 		Short: "Run many chains, as they are or rescaled beside their fluid limit",
 		Example: `  fluidlim simulate wedge --from 0.6,0.8 --radius 10000 --time 1
   fluidlim simulate weibull-mixture --radius 1000 --steps 2000 --chains 16 --out paths.csv`,

@@ -182,7 +182,7 @@ func factorize(self func(*Node) factored, n *Node) factored {
 			n.rebuild(func(arg *Node) *Node { return self(arg).exponent.Repeat(arg.Len) }),
 		}
 	case Scatter:
-		if n.Len == 1 && a.coefficient.signs&negative == 0 {
+		if n.Len == 1 && a.coefficient.signs&negative == 0 && !switchable(a.coefficient) {
 			return factored{one, a.log().Repeat(n.Args[0].Len).Fold((*Node).LogAddExp)}
 		}
 	}
@@ -210,7 +210,7 @@ func (f factored) addNonNegative(g factored) factored {
 	one, none := f.coefficient.Number(1), f.coefficient.Number(0)
 	split := func(term factored) (present, logValue *Node) {
 		c := term.coefficient
-		if c.Is(0) || c.CanVanish() && slices.ContainsFunc(Order(c), func(n *Node) bool { return n.Op == Select }) {
+		if switchable(c) {
 			return c, c.Select(c, one).Log().Add(term.exponent)
 		}
 		return one, term.log()
@@ -218,4 +218,9 @@ func (f factored) addNonNegative(g factored) factored {
 	first, u := split(f)
 	second, v := split(g)
 	return factored{first.Select(one, second.Select(one, none)), first.Select(second.Select(u.LogAddExp(v), u), v)}
+}
+
+// switchable reports whether an indicator, or a 0 in the data, can make c vanish.
+func switchable(c *Node) bool {
+	return c.CanVanish() && slices.ContainsFunc(Order(c), func(n *Node) bool { return n.Op == Select || n.IsConstant() && n.CanVanish() })
 }

@@ -82,7 +82,7 @@ func (p *parser) statement() *Statement {
 	case word == "profile" && p.tokens[p.next+1].text == "(":
 		p.expression()
 		fallthrough
-	case word == "{":
+	case word == "{" && !p.atArrayExpression():
 		s.Kind, s.Body = Scope, p.statements()
 	case p.atType():
 		s.Kind, s.Body = Scope, p.declarations()
@@ -106,6 +106,21 @@ func (p *parser) statement() *Statement {
 		p.expect(";")
 	}
 	return s
+}
+
+// atArrayExpression tells {0, 1} ~ bernoulli(p) from a block.
+func (p *parser) atArrayExpression() bool {
+	for i, depth := p.next, 0; p.tokens[i].kind != endToken && p.tokens[i].text != ";" && depth <= MaxDepth; i++ {
+		switch p.tokens[i].text {
+		case "{":
+			depth++
+		case "}":
+			if depth--; depth == 0 {
+				return p.tokens[i+1].text == "~"
+			}
+		}
+	}
+	return false
 }
 
 func (p *parser) parenthesised() *Expr {

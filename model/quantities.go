@@ -1,0 +1,43 @@
+package model
+
+import (
+	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/vm"
+)
+
+// Quantities are the parameters on the model's own scale, such as tau for the coordinate log(tau).
+type Quantities struct {
+	Names []string
+	// Of gives the quantity that each coordinate sets, or −1 within a simplex or another structure.
+	Of []int
+
+	evaluator *vm.Evaluator
+}
+
+// Quantities returns the cells of a Stan program's parameters, and otherwise the coordinates.
+func (m *Model) Quantities() Quantities {
+	if m.variables == nil {
+		return Quantities{m.Parameters(), graph.Span(0, m.Dim()), vm.NewEvaluator(m.position)}
+	}
+	var q Quantities
+	var values []*graph.Node
+	for range m.Dim() {
+		q.Of = append(q.Of, -1)
+	}
+	for _, v := range m.variables {
+		for i := 0; v.Values != nil && i < v.Values.Len; i++ {
+			if v.Coordinates != nil {
+				q.Of[v.Coordinates[i]] = len(q.Names)
+			}
+			q.Names = append(q.Names, v.Name+v.Subscript(i))
+		}
+		if v.Values != nil {
+			values = append(values, v.Values)
+		}
+	}
+	q.evaluator = vm.NewEvaluator(graph.Join(values...))
+	return q
+}
+
+// At returns the quantities at a point, in float64.
+func (q Quantities) At(point []float64) []float64 { return q.evaluator.Evaluate(point, 0)[0] }

@@ -1,0 +1,167 @@
+package stability
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/burst"
+	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/internal/noise"
+	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/tail"
+)
+
+const journeyChains, journeyWork = 16, 2e10
+
+// travel runs chains from generic directions, at a multiple of the bulk's radius.
+func (q *inquiry) travel(ctx context.Context, span, factor, work float64) (burst.Journey, error) {
+	key, starts := q.chain.Key("journeys"), make([][]float64, journeyChains)
+	for i := range starts {
+		starts[i] = q.Along(sphere.Scaled(float64(1-i%2*2), key.Derive(uint64(i/2)).Direction(q.chain.Dim())), span*q.Radius)
+	}
+	if starts = q.WithDensity(starts); len(starts) == 0 {
+		return burst.Journey{Fate: burst.Lingers}, nil
+	}
+	j, err := burst.Travel(ctx, q.chain, starts, q.Centre, factor, work, key.Derive(math.Float64bits(span)))
+	if burst.Unreadable(err) {
+		return burst.Journey{Fate: burst.Lingers}, nil
+	}
+	return j, err
+}
+
+func (t *terrain) heading(x []float64) []float64 {
+	return sphere.Unit(floats.SubTo(make([]float64, len(x)), x, t.Centre))
+}
+
+// leaps reports whether the mean step grows with the radius along some ray.
+func (q *inquiry) leaps() bool {
+	return slices.ContainsFunc(q.decays, func(d drift.Decay) bool { return d.Trend == drift.Growing })
+}
+
+// settleFlight looks for a chain that is not skip-free to be thrown out, or to keep its distance for ever.
+func (q *inquiry) settleFlight(ctx context.Context) (decided bool, err error) {
+	if !q.leaps() {
+		return false, nil
+	}
+	if q.chain.Sampler.Traits().Unadjusted { // a step that outgrows the radius overshoots by ever more
+		for _, d := range q.decays {
+			if d.Trend == drift.Growing && d.Exponent < -1-1e-6-3*d.Error {
+				if thrown, err := q.field.ThrownOutward(d.Direction); err != nil || !thrown {
+					continue
+				}
+				q.decide(NotErgodic, d.Direction, "far out along %s a step grows like r^%.3g and overshoots, and the next by more", drift.FormatDirection(d.Direction), -d.Exponent)
+				return true, q.findExplosion(ctx, d.Direction)
+			}
+		}
+	}
+	near, err := q.travel(ctx, 1e3, 1e2, journeyWork/20)
+	if err != nil || near.Fate != burst.Explodes && near.Fate != burst.Trapped {
+		return false, err
+	}
+	// What holds at both radii, with a mean step in proportion to the radius at the top of the ladder, goes on.
+	far, err := q.travel(ctx, 1e5, 1e2, journeyWork/20)
+	linear := !slices.ContainsFunc(q.decays, func(d drift.Decay) bool { return d.Trend != drift.Growing || d.Exponent > -1+1e-6 })
+	if err != nil || far.Fate != near.Fate || !linear {
+		return false, err
+	}
+	direction := q.heading(far.At)
+	if floats.HasNaN(direction) {
+		direction = q.heading(far.From)
+	}
+	switch {
+	case far.Fate == burst.Trapped:
+		q.decide(NotErgodic, direction, "along %s every move keeps the distance, so the chain never comes in", drift.FormatDirection(direction))
+		q.add(Finding{
+			Kind: Trapped, Serious: true, Where: "where " + q.describe(direction), Direction: direction,
+			Evidence: "from far out the chain kept moving, and its distance did not change in the ninth digit",
+			Remedy:   "the trajectory makes a whole number of half turns: change the step size or the number of leapfrog steps, or use nuts",
+		})
+		return true, nil
+	case q.chain.Sampler.Traits().Unadjusted:
+		q.decide(NotErgodic, direction, "along %s each step overshoots: from far out the distance grew 1e8-fold in %d steps", drift.FormatDirection(direction), far.Steps)
+		return true, q.findExplosion(ctx, direction)
+	}
+	return false, nil
+}
+
+// settleGeometric decides where the ODE does not apply: on faces, under contraction, and for nuts.
+// There −log π falls along the chain, which gives the drift function that stability alone would not.
+func (q *inquiry) settleGeometric(ctx context.Context) error {
+	if obstacle := q.obstacleToGeometric(); obstacle != "" {
+		q.Reasons = append(q.Reasons, obstacle)
+		return nil
+	}
+	beta := math.Inf(-1)
+	for _, d := range q.decays {
+		beta = max(beta, d.Rounded())
+	}
+	stdErr := 0.0
+	for _, t := range q.trials {
+		if t.beta > beta+0.1+2*t.betaError {
+			beta, stdErr = min(t.beta, 0), t.betaError
+		}
+	}
+
+	// Whole journeys meet any valley that draws the chain in and is no ridge.
+	spans, factor := [2]float64{20, 200}, 3.0
+	if beta < -0.4 {
+		spans, factor = [2]float64{1e3, 1e5}, 100
+	}
+	var journeys [2]burst.Journey
+	for i, span := range spans {
+		var err error
+		if journeys[i], err = q.travel(ctx, span, factor, journeyWork); err != nil {
+			return err
+		} else if journeys[i].Fate != burst.Arrives {
+			q.Reasons = append(q.Reasons, fmt.Sprintf("from %g times the radius of the bulk, some chains did not come in within the %d steps that were run", span, journeys[i].Steps))
+			return nil
+		}
+	}
+	measured := math.Log(float64(journeys[1].Steps)/float64(journeys[0].Steps))/math.Log(spans[1]/spans[0]) - 1
+	if measured > 0.15 {
+		q.Reasons = append(q.Reasons, fmt.Sprintf("chains from generic starts took about r^%.2f steps to come in, and no ridge was found to account for that", 1+measured))
+		return nil
+	}
+	if measured > beta+0.3 {
+		beta, stdErr = min(measured, 0), 0.15
+	}
+	q.decide(Geometric, q.heading(journeys[1].At), "chains come in from every start and along each of %d ridges, in a number of steps that grows no faster than the distance", len(q.trials))
+	q.Beta, q.BetaError, q.Rate.Kind = maybe.Number(beta), maybe.Number(stdErr), RateGeometric
+	return nil
+}
+
+// unexplained reports whether a doubt is about a ridge on which the chain may stick. That one coordinate of mwg does is no matter, where it was run.
+func (q *inquiry) unexplained(d doubt) bool {
+	return d.kind == "ridge" && !(q.chain.Sampler.Noise().Family == noise.Coordinate &&
+		slices.ContainsFunc(q.trials, func(t trial) bool { return sphere.Distance(t.ridge.Direction(), d.direction) < 0.05 }))
+}
+
+// obstacleToGeometric names anything seen that a geometric rate would leave unexplained.
+func (q *inquiry) obstacleToGeometric() string {
+	for _, t := range q.trials {
+		if t.conduct != harmless || t.ridge.Trend != tail.Light {
+			return fmt.Sprintf("on a ridge along %s, bursts out to distance %.2g showed no clear speed; a longer run there would settle it", drift.FormatDirection(t.ridge.Direction()), floats.Distance(t.ridge.Top().Point, q.Centre, 2))
+		}
+	}
+	for _, d := range q.decays {
+		if d.Trend != drift.Steady && d.Trend != drift.Growing || d.Exponent < -1-1e-6-3*d.Error {
+			return "no geometric rate was sought, since " + d.Describe()
+		}
+	}
+	switch traits := q.chain.Sampler.Traits(); {
+	case len(q.trials) == 0 || len(q.decays) == 0 || q.Lost > 0:
+		return "some searches for ridges did not settle"
+	case slices.ContainsFunc(q.doubts, q.unexplained), q.pole != nil, q.sticky != "", q.thrown, traits.Unadjusted && q.field.Walled:
+		return "the chain may stick, or be thrown, at a place that the formula shows"
+	case q.Noise.P.Known() && q.Noise.P <= 1:
+		return "the proposals have no mean"
+	case q.field.Radius < 1e3*q.field.Stride():
+		return "the tails cannot be read far enough out"
+	}
+	return ""
+}

@@ -1,0 +1,170 @@
+package tail
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/fluidlim/fluidlim/internal/sphere"
+)
+
+// A Section is where a ridge crosses a sphere about the centre.
+type Section struct {
+	Radius     float64   // in the frame
+	Point      []float64 // the highest, in the model's coordinates
+	LogDensity float64
+	// LogMass is the mass for each unit of radius, up to the constants of the target and the frame.
+	LogMass float64
+	// Width is the least, in the frame.
+	Width float64
+
+	z []float64
+}
+
+// A Ridge is a line of maxima of log π on ever larger spheres.
+type Ridge struct {
+	Sections []Section
+	Decay
+}
+
+// Top is the last section.
+func (r Ridge) Top() Section { return r.Sections[len(r.Sections)-1] }
+
+// Direction is the unit vector in which the ridge runs at its top.
+func (r Ridge) Direction() []float64 {
+	top := r.Top().Point
+	if len(r.Sections) == 1 {
+		return sphere.Unit(top)
+	}
+	return sphere.Unit(floats.SubTo(make([]float64, len(top)), top, r.Sections[len(r.Sections)-2].Point))
+}
+
+// IsEvenAndSteep reports whether, near its top, the ridge no longer narrows and its height falls at least linearly.
+func (r Ridge) IsEvenAndSteep() bool {
+	s, ok := spaced(r.Sections)
+	slope := func(a, b Section) float64 { return (a.LogDensity - b.LogDensity) / (b.Radius - a.Radius) }
+	return ok && s[2].Radius > 10*s[0].Radius && s[2].Width > 0.8*s[0].Width && slope(s[0], s[1]) > 0 && slope(s[1], s[2]) > 0.99*slope(s[0], s[1])
+}
+
+const (
+	// A ridge is followed to usualSpan times the bulk's radius, and to flatSpan while its mass does not fall away.
+	usualSpan, flatSpan = 1e7, 1e13
+	// It ends where log π has a larger rounding error than this, or a width nears the spacing of float64.
+	mostRounding, leastWidth = 0.03, 1e-13
+	// From one section to the next, the radius grows by at most a factor e^longestStride, and a width shrinks by at most about e^mostNarrowing.
+	longestStride, mostNarrowing = math.Ln10, 3
+	mostTries                    = 50
+)
+
+// section measures a crest, and reports whether float64 resolves it.
+func (g *gauge) section(c *crest) (Section, bool) {
+	least, greatest, logVolume := c.widths()
+	s := Section{Radius: c.radius, Point: g.Along(c.z, 1), LogDensity: c.height, Width: least, z: c.z}
+	if !(least > leastWidth*max(greatest, c.radius)) || !(g.rounding(c.z) <= mostRounding) {
+		return s, false
+	}
+	s.LogMass = c.height + logVolume + g.logBreadth(c)
+	return s, s.LogMass-s.LogMass == 0
+}
+
+// follow continues a crest outward. Where it peters out, the search begins again further on.
+func (g *gauge) follow(ctx context.Context, c *crest) Ridge {
+	r, lost := g.continued(ctx, c)
+	for restarts := 0; lost && r.Trend == Unsettled && restarts < 3; restarts++ {
+		top := r.Top()
+		c = newCrest(sphere.Scaled(1.5, top.z), 1.5*top.Radius, 0.75*top.Radius)
+		if found, _ := g.climb(c, 80); !found {
+			break
+		}
+		further, lostAgain := g.continued(ctx, c)
+		if len(further.Sections) == 0 {
+			break
+		}
+		r, lost = further, lostAgain
+	}
+	return r
+}
+
+// continued also reports whether the crest was lost before float64 gave out.
+func (g *gauge) continued(ctx context.Context, c *crest) (r Ridge, lost bool) {
+	first, resolved := g.section(c)
+	if !resolved {
+		return r, false
+	}
+	r.Sections = []Section{first}
+	for stride, failures, tries := 0.4, 0, 0; failures < 3 && stride > 0.04 && tries < mostTries && ctx.Err() == nil; tries++ {
+		top, span := r.Top(), usualSpan
+		if r.Decay = decayOf(r.Sections); r.Trend != Light && !(r.Trend == Power && r.Exponent > 0.1) {
+			span = flatSpan
+		}
+		if top.Radius >= span*g.Radius {
+			break
+		}
+		next := g.predict(c, r.Sections, top.Radius*math.Exp(stride))
+		found, rounds := g.climb(next, 30)
+		var s Section
+		if found {
+			if s, found = g.section(next); !found {
+				stride, failures = stride/2, failures+1
+				continue
+			}
+		}
+		// A crest that lands far from the last has slid to another ridge, or been overtaken on the way.
+		if !found || sphere.Distance(sphere.Unit(top.z), sphere.Unit(s.z)) > 0.5 && stride > 0.15 {
+			stride, lost = stride/2, true
+			continue
+		}
+		lost = false
+		narrowing := math.Log(top.Width / s.Width)
+		if c, r.Sections = next, append(r.Sections, s); rounds <= 20 && failures == 0 {
+			stride *= 1.5
+		}
+		stride = min(stride, longestStride, math.Log(s.Radius/top.Radius)*max(mostNarrowing/max(narrowing, 0), 0.5))
+	}
+	r.Decay = decayOf(r.Sections)
+	return r, lost
+}
+
+// predict guesses the crest at a larger radius: along the ray, along the last chord, or where the angle is heading.
+func (g *gauge) predict(c *crest, sections []Section, radius float64) *crest {
+	next, top := c.clone(), sections[len(sections)-1]
+	next.radius, next.reach = radius, radius/2
+	guesses := [][]float64{next.projected(top.z)}
+	if len(sections) > 1 {
+		before := sections[len(sections)-2]
+		chord := floats.SubTo(make([]float64, g.dim), top.z, before.z)
+		along := (radius - top.Radius) / (top.Radius - before.Radius)
+		guesses = append(guesses, next.moved(along, chord))
+
+		// What lies across the chord's direction may grow like a power of the radius.
+		turn := floats.SubTo(make([]float64, g.dim), sphere.Unit(top.z), sphere.Unit(before.z))
+		for _, share := range []float64{0.05, 0.1, 0.2, 0.35, 0.6, 1} {
+			guesses = append(guesses, next.moved(share*top.Radius, turn))
+		}
+	}
+	next.moveTo(guesses[floats.MaxIdx(g.height(guesses...))])
+	for k := range next.rows() { // a flat direction widens with the sphere
+		if row := next.basis.RawRowView(k); floats.Norm(row, 2) > c.reach/4 {
+			floats.Scale(radius/c.radius, row)
+		}
+	}
+	return next
+}
+
+// meets reports whether two points on one sphere are on the same crest.
+func meets(a, b []float64, radius float64) bool { return floats.Distance(a, b, 2) < 0.02*radius }
+
+// distinct drops each ridge that ends on an earlier one.
+func distinct(ridges []Ridge) []Ridge {
+	var kept []Ridge
+	for _, r := range ridges {
+		if len(r.Sections) > 0 && !slices.ContainsFunc(kept, func(other Ridge) bool {
+			return other.Trend == r.Trend && len(other.Sections) > 2 && meets(sphere.Unit(other.Top().z), sphere.Unit(r.Top().z), 0.1)
+		}) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
