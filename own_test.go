@@ -22,6 +22,12 @@ const (
 	onQuadrant = "real<lower=0> x; real<lower=0> y;"
 )
 
+// shorterQueue sends an arrival to the shorter of two queues, or serves one of them.
+const shorterQueue = `vector[2] x_next = x;
+	int event = categorical_rng([0.3, 0.25, 0.45]');
+	if (event == 1) x_next[x[1] <= x[2] ? 1 : 2] += 1;
+	else x_next[event - 1] = fmax(x[event - 1] - 1, 0);`
+
 // ownProgram takes the state, and either the generated quantities or the expression for x_next.
 func ownProgram(state, step string) model.Stan {
 	if !strings.Contains(step, ";") {
@@ -51,6 +57,7 @@ func TestOwnDriftKeepsItsDigits(t *testing.T) {
 		{"a draw in a branch not taken weighs 1", onLine, "x + (x < 1 ? bernoulli_rng(x) : categorical_rng([0.2, 0.8]'))", "7", 1.8, true},
 		{"a small coordinate beside a huge one", onPlane, "real x_next = x + y + std_normal_rng(); real y_next = y;", "1e100,0.25", 0.25, false},
 		{"a tie of huge coordinates", onPlane, "real x_next = x + (x > y ? -1 : 2) * bernoulli_rng(0.5); real y_next = y;", "1e40,9999999999999999999999999999999999999999", -0.5, true},
+		{"an index that is drawn", asVector, shorterQueue, "1e100,3e100", 0.3 - 0.25, true},
 		{"contraction", onLine, "normal_rng(0.25 * x, 1)", "1e100", -0.75e100, false},
 	} {
 		r := must(fluidlim.Drift(t.Context(), own(c.state, c.step), point(c.at), fluidlim.Settings{}))
@@ -116,6 +123,11 @@ func TestOwnChainsRunAtAnyRadius(t *testing.T) {
 	final = simulate(example("tandem", "service", "3,4"), fluidlim.Run{From: point("1e100,0"), Steps: 2000, Chains: 500}).Final
 	checkNear(t, "the fall of the far station", final.Displacement[0], -500, 4*float64(final.DisplacementStdErr[0]))
 	checkNear(t, "the mean of the near one", final.Mean[1], 3, 4*float64(final.MeanStdErr[1]))
+
+	// Two far queues that keep level share their net loss of 0.4 a step; the first gains on the second at 0.5 until they meet.
+	final = simulate(own(asVector, shorterQueue), fluidlim.Run{From: point("1e30,1000000000000000000000000000100"), Steps: 1000, Chains: 200}).Final
+	checkNear(t, "the fall of the first", final.Displacement[0], -150, 1+4*float64(final.DisplacementStdErr[0]))
+	checkNear(t, "the fall of the second", final.Displacement[1], -250, 1+4*float64(final.DisplacementStdErr[1]))
 
 	// A far coordinate that is reset lands on its face exactly, and is then 1 for good.
 	reset := own(onHalfLine, "x == 0 || x == 1 ? 1 : bernoulli_rng(0.1) ? 0 : x + 0.3")

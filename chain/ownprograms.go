@@ -20,23 +20,26 @@ var ErrBadStep = errors.New("the chain cannot take a step")
 
 var errUnresolved = outOfRange("float64, in which Go functions, rounding and some draws are computed, cannot resolve a step")
 
+// stepTolerance bounds the error of a far step, beside an ordinary one.
+const stepTolerance = 1e-4
+
 // ownPrograms holds the step of a user's own chain, compiled for each use on demand.
 //
-// Far out, the state and the noise together are the offset from an anchor with no
-// noise. So next − x is its exact value there plus an increment, and neither loses a digit.
+// Far out, the state and the noise together are the offset from an anchor.
+// So next − x is its exact value there plus an increment, and neither loses a digit.
 type ownPrograms struct {
 	*draw.Step
 	model *model.Model
 	// Inputs. The joint one is the position and then the noise, and the opposite one is a second noise.
-	joint, offset, opposite *graph.Node
+	joint, offset, noiseOffset, opposite *graph.Node
 
 	plainStep func() *vm.Program     // the next state, and whether that is bad
-	farStep   func() anchoredProgram // the next offset, and whether that is bad or too large
+	farStep   func() anchoredProgram // the next offset, and whether that is bad, too large or inaccurate
 	plainMean func() *vm.Program     // the step, its weight, and whether it is bad
-	farMean   func() anchoredProgram // the same, with the step at no noise taken off
+	farMean   func() anchoredProgram // the same, with the anchor's own step taken off
 	// These give the next state, whether the step is allowed, and the step.
 	exactStep, exactAverage func() *graph.Tape
-	exactPair               func() *graph.Tape // the sum of the steps for both noises
+	exactPair               func() *graph.Tape // the sum of the weighted steps for both noises
 	// exactMean gives the drift, and is nil unless a few outcomes are all the noise.
 	exactMean func() *graph.Tape
 }
@@ -48,10 +51,9 @@ func newOwnPrograms(m *model.Model, strides []float64) *ownPrograms {
 	}
 	g := s.Position.Graph()
 	p := &ownPrograms{Step: s, model: m, joint: g.Input("position and noise", m.Dim()+s.Noise.Len), offset: g.Input("offset", m.Dim())}
-	p.opposite = g.Input("opposite noise", s.Noise.Len)
+	p.noiseOffset, p.opposite = g.Input("noise offset", s.Noise.Len), g.Input("opposite noise", s.Noise.Len)
 	p.exactPair = sync.OnceValue(func() *graph.Tape {
-		step := s.Average().Next.Sub(s.Position)
-		return graph.NewTape(step.Add(graph.Substitute(s.Noise, p.opposite)(step)))
+		return graph.NewTape(p.weightedStep().Add(graph.Substitute(s.Noise, p.opposite)(p.weightedStep())))
 	})
 	exactly := func(f draw.Form) *graph.Tape { return graph.NewTape(f.Next, f.Allowed, f.Next.Sub(s.Position)) }
 	p.exactStep = sync.OnceValue(func() *graph.Tape { return exactly(s.Random()) })
@@ -86,7 +88,7 @@ func (p *ownPrograms) isBad(f draw.Form) *graph.Node {
 type anchoredProgram struct {
 	*vm.Program
 	inputs []*graph.Node
-	values *graph.Tape // the step at no noise, and then each of the inputs
+	values *graph.Tape // the step there, and then each of the inputs
 }
 
 // anchored prepares a form and a weight to be read near an anchor. It returns them as functions of the joint input, with the step.
@@ -95,7 +97,7 @@ func (p *ownPrograms) anchored(f draw.Form, weight *graph.Node) (anchor *graph.A
 	image := graph.Rewrite(func(n *graph.Node, _ func(*graph.Node) *graph.Node) *graph.Node {
 		return map[*graph.Node]*graph.Node{p.Position: p.joint.Gather(graph.Span(0, dim)), p.Noise: p.joint.Gather(graph.Span(dim, p.joint.Len))}[n]
 	})
-	joint, jointWeight, step = draw.Form{Next: image(f.Next), Allowed: image(f.Allowed)}, image(weight), image(f.Next.Sub(p.Position))
+	joint, jointWeight, step = draw.Form{Next: image(f.Next), Allowed: image(f.Allowed)}, image(weight), image(p.Move(f))
 	return graph.NewAnchor(graph.Join(step, joint.Next, joint.Allowed, jointWeight), p.joint), joint, jointWeight, step
 }
 
@@ -110,11 +112,10 @@ func compileAnchored(anchor *graph.Anchor, step *graph.Node, outputs ...*graph.N
 	return program
 }
 
-// evaluate returns the step from an anchor at no noise, and then the value of each input.
-func (a anchoredProgram) evaluate(anchor model.Point) [][]wide.Number {
-	return a.values.Evaluate(func(joint *graph.Node) []wide.Number {
-		return append(anchor.Wide(), make([]wide.Number, joint.Len-anchor.Dim())...)
-	}, graph.BelowFloat64)
+// evaluate returns the step from an anchor at some noise, and then the value of each input.
+func (a anchoredProgram) evaluate(anchor model.Point, noise []float64) [][]wide.Number {
+	joint := append(anchor.Wide(), model.NewPoint(noise...).Wide()...)
+	return a.values.Evaluate(func(*graph.Node) []wide.Number { return joint }, graph.BelowFloat64)
 }
 
 // traceFarStep gives a coordinate whose anchor is 0 its next value, and not a step, so that it lands on a face exactly.
@@ -122,17 +123,26 @@ func (p *ownPrograms) traceFarStep(strides *graph.Node) anchoredProgram {
 	anchor, f, _, step := p.anchored(p.Random(), p.offset.Number(1))
 	place, isFar := anchor.At(graph.Join(p.offset, p.Noise)), anchor.Position().Gather(graph.Span(0, p.offset.Len)).Abs()
 	f = draw.Form{Next: place.Evaluate(f.Next), Allowed: place.Evaluate(f.Allowed)}
-	offset := isFar.Select(p.offset.Add(place.Evaluate(step)), f.Next)
+	move := place.Evaluate(step)
+	offset := isFar.Select(p.offset.Add(move), f.Next)
 	room := isFar.Select(strides.Times(offsetReach), strides.Times(2*plainReach)).Sub(offset.Abs())
-	return compileAnchored(anchor, step, offset, room.Select(room.Number(0), room.Number(1)).Sum().Add(p.isBad(f)))
+	sound := isFar.Select(strides.Times(10*stepTolerance).Sub(graph.RoundingError(move, false)), room)
+	zero, one := room.Number(0), room.Number(1)
+	return compileAnchored(anchor, step, offset, room.Select(sound.Select(zero, one), one).Sum().Add(p.isBad(f)))
 }
 
 func (p *ownPrograms) traceFarMean() anchoredProgram {
 	anchor, f, weight, step := p.anchored(p.Average().Form, p.Average().Weight)
 	zero := p.offset.Number(0)
-	end, kick := anchor.At(zero.Repeat(p.joint.Len)).Move(graph.Join(zero.Repeat(p.offset.Len), p.Noise), step)
+	end, kick := anchor.At(zero.Repeat(p.joint.Len)).Move(graph.Join(zero.Repeat(p.offset.Len), p.noiseOffset), step)
 	bad := p.isBad(draw.Form{Next: end.Evaluate(f.Next), Allowed: end.Evaluate(f.Allowed)})
 	return compileAnchored(anchor, step, kick, end.Evaluate(weight), bad)
+}
+
+// weightedStep is 0 for an outcome that cannot occur, whose step may be NaN.
+func (p *ownPrograms) weightedStep() *graph.Node {
+	a := p.Average()
+	return a.Weight.Select(a.Weight.Mul(a.Next.Sub(p.Position)), a.Weight.Number(0))
 }
 
 // traceExactMean keeps a drift that is hidden in the probabilities, as that of ½ − c/x is.
@@ -142,7 +152,7 @@ func (p *ownPrograms) traceExactMean() *graph.Tape {
 	if a.Sampled != nil || a.Truncated || a.Outcomes() > mostOutcomes {
 		return nil
 	}
-	term, mean := a.Weight.Select(a.Weight.Mul(a.Next.Sub(p.Position)), g.Number(0)), g.Number(0).Repeat(p.Position.Len)
+	term, mean := p.weightedStep(), g.Number(0).Repeat(p.Position.Len)
 	for k := range a.Outcomes() {
 		noise := make([]float64, p.Noise.Len)
 		a.Outcome(k, noise)

@@ -123,19 +123,18 @@ func (t *ownTile) place(lane int, at model.Point, neighbour []float64) error {
 		t.far = program.Bind(t.chain.kernels, t.lanes, t.input, t.nextOffset, t.farFlag)
 	}
 	anchor := at.With(func(i int) (float64, bool) { return 0, !t.isFar(i, at.At(i)) })
-	values := program.evaluate(anchor)
+	quiet := make([]float64, t.chain.own.Noise.Len)
+	values := program.evaluate(anchor, quiet)
 	if slices.ContainsFunc(values[0], func(x wide.Number) bool { return !x.IsFinite() }) {
-		anchor, values = at, program.evaluate(at)
+		anchor, values = at, program.evaluate(at, quiet)
 	}
 	for i, x := range values[0] {
-		if x.Float64Error() > 1e-4*max(t.chain.sizes[i], math.Abs(x.Float64())) {
+		if x.Float64Error() > stepTolerance*max(t.chain.sizes[i], math.Abs(x.Float64())) {
 			return errorAt(errUnresolved, at)
 		}
 	}
 	for k, n := range program.inputs {
-		for i, x := range values[1+k] {
-			t.input(n)[i*t.lanes+lane] = x.Float64()
-		}
+		setColumn(t.input(n), t.lanes, lane, rounded(values[1+k]))
 	}
 	setColumn(t.offset, t.lanes, lane, at.Minus(anchor))
 	t.anchors[lane], t.anchored = anchor, t.anchored+1
@@ -202,10 +201,7 @@ func (t *ownTile) stepExactly(lane int) error {
 	if err != nil {
 		return err
 	}
-	step := make([]float64, len(next))
-	for i, x := range exactStep {
-		step[i] = x.Float64()
-	}
+	step := rounded(exactStep)
 	t.moved[lane] = floats.Norm(step, 1) > 0
 	to := from.Plus(step).With(func(i int) (float64, bool) { return next[i], !t.crawls(i, next[i], from.At(i)) })
 	return t.place(lane, to, from.Float64s())

@@ -105,7 +105,7 @@ func (f *Field) Bessel(direction []float64) (dimension, uncertainty float64, err
 		reach, square := m.Reach(at.Wide()), mean.Spread*mean.Spread
 		dimensions[i] = 1 + 2*at.At(0)*mean.Drift[0]/square
 		if m.design.Replicates > 1 {
-			uncertainty = math.Abs(dimensions[i]-1) * (0.005 + 10*m.unseen(reach)*reach.Length/square)
+			uncertainty = math.Abs(dimensions[i]-1) * (0.005 + 10*m.unseen(mean, reach)*reach.Length/square)
 		}
 		uncertainty += 2*f.Radius*m.uncertainty(mean, reach)/square + 1e-9
 	}

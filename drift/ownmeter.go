@@ -21,6 +21,7 @@ type ownMeter struct {
 	chain    *chain.Chain
 	steppers *parallel.Pool[*chain.Stepper]
 	design   *draw.Design
+	tails    draw.Tails // of the steps that it reads
 }
 
 // The sizes of designs, in points: the usual one, and the most for one reading and for the many of a flow.
@@ -28,7 +29,7 @@ const usualPoints, mostPoints, mostFlowPoints = 1 << 10, 1 << 20, 1 << 14
 
 func newOwnMeter(ctx context.Context, c *chain.Chain) ownMeter {
 	m := ownMeter{Step: c.Model.Step(), ctx: ctx, chain: c, steppers: &parallel.Pool[*chain.Stepper]{New: c.NewStepper}}
-	return m.with(usualPoints, "drift")
+	return m.with(max(usualPoints, 128*m.Average().Outcomes()), "drift")
 }
 
 // affordable cuts the points of a design for a costly step.
@@ -39,7 +40,7 @@ func (m ownMeter) affordable(points int) int {
 
 // with returns a meter whose design has that many points, or as many as are affordable.
 func (m ownMeter) with(points int, purpose string) ownMeter {
-	m.design = m.NewDesign(m.affordable(points), m.chain.Key(purpose))
+	m.design = m.NewDesign(min(points, max(m.affordable(points), 128*m.Average().Outcomes())), m.chain.Key(purpose))
 	return m
 }
 
@@ -73,28 +74,37 @@ func (m ownMeter) read(at model.Point) (reading, error) {
 	return reading{drift: mean.Drift, acceptance: mean.Moves, mobility: 1}, err
 }
 
-// unseen is the most that an event as rare as one sample can add to the drift, if the step jumps with sampled noise.
-func (m ownMeter) unseen(reach draw.Reach) float64 {
-	if !reach.Unseen {
-		return 0
+// unseen is the most that events as rare as one sample can add to the drift, which no standard error shows.
+func (m ownMeter) unseen(mean chain.Mean, reach draw.Reach) float64 {
+	samples, p := float64(m.design.Samples()), m.tails.Moments
+	switch {
+	case m.design.Replicates == 1:
+	case reach.Unseen, m.tails.Light() && reach.Width > 20*mean.Longest:
+		return reach.Width / samples
+	case !m.tails.Light() && p > 1 && floats.Norm(mean.StdErr, 2) > mean.Rounding: // a heavy tail that its opposite does not cancel
+		return reach.Width * math.Pow(draw.Rare*samples, 1/p) / samples / (1 - 1/p)
+	case reach.Remote:
+		return reach.Width * draw.Rare
 	}
-	return reach.Width / float64(m.design.Samples())
+	return 0
 }
 
 // uncertainty bounds the length of a mean's error, with a wide margin.
 func (m ownMeter) uncertainty(mean chain.Mean, reach draw.Reach) float64 {
-	return 4*mean.Rounding + 6*floats.Norm(mean.StdErr, 2) + 10*m.unseen(reach)
+	return 4*mean.Rounding + 6*floats.Norm(mean.StdErr, 2) + 10*m.unseen(mean, reach)
 }
 
 // measureOwn is [Measure] for a user's own chain. Its acceptance is the chance that the state changes.
 func measureOwn(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, error) {
 	m := newOwnMeter(ctx, c)
+	m.tails = m.Tails(at.Wide())
+	reach := m.Reach(at.Wide())
 	for {
 		mean, err := m.mean(at, true)
 		if err != nil {
 			return Estimate{}, err
 		}
-		unseen := m.unseen(m.Reach(at.Wide()))
+		unseen := m.unseen(mean, reach)
 		if max(floats.Norm(mean.StdErr, 2), unseen) > targetError*floats.Norm(mean.Drift, 2) && m.enlarge(mostPoints) {
 			continue
 		}
@@ -104,7 +114,7 @@ func measureOwn(ctx context.Context, c *chain.Chain, at model.Point) (Estimate, 
 		} else {
 			e.AcceptanceStdErr = math.Sqrt(max(mean.Moves*(1-mean.Moves), 0) / float64(m.design.Samples()))
 		}
-		moments := m.Tails(at.Wide()).Moments
+		moments := m.tails.Moments
 		for i, stdErr := range mean.StdErr {
 			if e.StdErr = append(e.StdErr, maybe.Number(max(stdErr, mean.Rounding, min(unseen, mean.Spread)))); moments <= 1 {
 				e.StdErr[i], e.Caveat = maybe.None(), describeMoments(moments)+", so its mean may not exist"

@@ -57,7 +57,7 @@ func surveyOwn(ctx context.Context, c *chain.Chain) (*Field, error) {
 
 func (f *Field) climbOwn(ctx context.Context) (err error) {
 	own := f.Own
-	if f.Radius, err = f.ownTop(); err != nil {
+	if f.Radius, err = f.ownTop(UsualTop, func(mean chain.Mean) float64 { return mean.Spread }); err != nil {
 		return err
 	}
 	f.actual = &meter{chain: f.Chain, own: &own.meter}
@@ -69,7 +69,12 @@ func (f *Field) climbOwn(ctx context.Context) (err error) {
 		f.Obstacle = oscillates
 		return nil
 	}
-	own.SkipFree = true
+	if top, err := f.ownTop(f.Radius, func(mean chain.Mean) float64 { return floats.Norm(mean.Drift, 2) }); err == nil {
+		f.Radius = top
+	} else if !errors.Is(err, chain.ErrOutOfRange) {
+		return err
+	}
+	own.SkipFree, own.meter.tails = true, own.Tails
 	for limit := f.mostFieldPoints(); ; {
 		if f.Decays, err = f.DecaysAlong(ctx, own.Rays); err != nil {
 			return err
@@ -77,6 +82,9 @@ func (f *Field) climbOwn(ctx context.Context) (err error) {
 		if !slices.ContainsFunc(f.Decays, func(d Decay) bool { return d.uncertainty > resolved*d.speed }) || !own.meter.enlarge(limit) {
 			break
 		}
+	}
+	if !slices.ContainsFunc(f.Decays, func(d Decay) bool { return d.uncertainty > 1e-9*d.speed }) { // opposite draws cancel, so a few will do
+		f.limiting = &meter{chain: f.Chain, own: new(own.meter.with(0, "drift"))}
 	}
 	f.findBeta()
 	f.logGain = f.Beta * math.Log(f.Radius)
@@ -94,47 +102,33 @@ func (f *Field) mostFieldPoints() int {
 	return mostFlowPoints
 }
 
-// ownTop returns the highest rung at which rounding leaves the drift its digits, or failing that, the step.
-func (f *Field) ownTop() (float64, error) {
-	const digits = 1e-4
-	var fallback float64
-	var failure error
-	for _, radius := range slices.Backward(radii[2 : slices.Index(radii, UsualTop)+1]) {
-		if radius < 1e4*f.Stride() {
-			break
-		}
-		showsStep, showsDrift := true, true
-		for k := 0; k < len(f.Own.Rays) && showsStep && (showsDrift || fallback == 0); k++ {
-			mean, err := f.Own.meter.mean(along(f.Own.Rays[k], radius), true)
-			if errors.Is(err, chain.ErrOutOfRange) {
-				failure = err
-			} else if err != nil {
-				return 0, err
+// ownTop returns the highest rung, up to top, at which rounding is small beside some size on every ray.
+func (f *Field) ownTop(top float64, size func(chain.Mean) float64) (radius float64, err error) {
+	err = unresolved{}
+	for _, radius := range slices.Backward(radii[2 : slices.Index(radii, top)+1]) {
+		resolves := radius >= 1e4*f.Stride()
+		for k := 0; k < len(f.Own.Rays) && resolves; k++ {
+			mean, failure := f.Own.meter.mean(f.OwnState(f.Own.Rays[k], radius), true)
+			if errors.Is(failure, chain.ErrOutOfRange) {
+				err = failure
+			} else if failure != nil {
+				return 0, failure
 			}
-			showsStep = err == nil && mean.Rounding <= digits*mean.Spread
-			showsDrift = showsDrift && mean.Rounding <= digits*floats.Norm(mean.Drift, 2)
+			resolves = failure == nil && mean.Rounding <= 1e-4*size(mean)
 		}
-		if showsStep && showsDrift {
+		if resolves {
 			return radius, nil
-		} else if showsStep {
-			fallback = max(fallback, radius)
 		}
 	}
-	switch {
-	case fallback > 0:
-		return fallback, nil
-	case failure == nil:
-		failure = errUnresolved{}
-	}
-	return 0, failure
+	return 0, err
 }
 
-type errUnresolved struct{}
+type unresolved struct{}
 
-func (errUnresolved) Error() string {
+func (unresolved) Error() string {
 	return "no radius is both far beside a step, and near enough to resolve one"
 }
-func (errUnresolved) Is(target error) bool { return target == chain.ErrOutOfRange }
+func (unresolved) Is(target error) bool { return target == chain.ErrOutOfRange }
 
 // boundSteps finds the tails of a step, and whether its reach grows with the radius.
 // A jump of probability 1/r is below any bound at the top rung, so lower ones are tried too.

@@ -42,6 +42,7 @@ func (e *evidence) judgeGrowth(ctx context.Context, r *Result) error {
 		return err
 	}
 
+	r.Measured.Rays = len(rays)
 	worst, shrinks := 0, true
 	for i, t := range trends {
 		if shrinks = shrinks && t.shrinks; t.Rate > trends[worst].Rate {
@@ -79,11 +80,15 @@ func (e *evidence) trendFrom(ctx context.Context, ray []float64) (trend, error) 
 			return t, err
 		}
 		nearer := stretch
-		stretch = 1 + step.Reach(e.field.OwnState(ray, radius).Wide()).Length/radius
+		reach := step.Reach(e.field.OwnState(ray, radius).Wide())
+		stretch = 1 + reach.Length/radius
 		// The ends of a run, and in more dimensions a skew basis or a Jordan block, add a bounded amount to the sum.
 		ends := 2*g.Largest + float64(min(c.Dim()-1, 1)*(20+2*c.Dim()))
 		margin, slack := 6*g.StdErr+ends/float64(steps)+1e-9, 1e-3*math.Abs(g.Rate)
 		t.shrinks = t.shrinks && g.Rate+margin+math.Log(stretch)/float64(steps) < 0 && (i == 0 || g.Rate <= t.Rate+slack && stretch <= 1.01*nearer)
+		if reach.Jumps && reach.Nearest > 0 { // as with the stretch, an outcome too rare to be seen counts once
+			margin += max(math.Log(radius/reach.Nearest), 0) / float64(steps)
+		}
 		t.grows = t.grows && g.Rate > margin && (i == 0 || g.Rate >= t.Rate-slack)
 		t.Growth = g
 	}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/drift"
 	"github.com/fluidlim/fluidlim/ensemble"
@@ -52,7 +54,15 @@ func (e *evidence) inspectOwn() error {
 	}
 
 	if e.escape != nil {
-		if at, err := e.findStrip(e.escape, 0.02); err != nil {
+		v, err := f.At(e.escape)
+		if err != nil {
+			return err
+		}
+		within := 0.02
+		if floats.Norm(v.Turning(), 2) > 1e-3 { // a spiral meets every strip
+			within = 2
+		}
+		if at, err := e.findStrip(e.escape, within); err != nil {
 			return err
 		} else if at != nil || step.Faces(e.escape, 1e-3) != nil {
 			e.escape = nil
@@ -116,7 +126,10 @@ func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
 	if f.Chain.Model.Step().IsBlackBox() {
 		r.Assumed = append(r.Assumed, "the step is a black box: it is bounded near the origin, has no structure between the rays, and its tails are those that the extremes of its noise show")
 	} else {
-		r.Assumed = append(r.Assumed, "draws beyond their quantiles at 1e-15 change no branch that matters", "every strip on which the step differs shows in the zeros within the program")
+		r.Assumed = append(r.Assumed, "draws beyond their quantiles at 1e-15 change no branch that matters")
+		if f.Chain.Dim() > 1 && f.Own.SkipFree {
+			r.Assumed = append(r.Assumed, "every strip on which the step differs shows in the zeros within the program")
+		}
 	}
 	noise := &r.Fluid.Conditions[0]
 	switch p := f.Moments(); {
@@ -160,13 +173,16 @@ func (e *evidence) judgeLine(r *Result) error {
 			returns = returns && v.Climb() < 0
 			continue
 		}
-		if !d.Noisy || d.Trend != drift.Still && (d.Trend != drift.Fading || d.Exponent < 1-1e-6 || d.Error > 1e-6 && d.Exponent < 1+3*d.Error) {
+		if !d.Noisy || d.Trend != drift.Still && (d.Trend != drift.Fading || d.Error > 1e-6) {
 			returns = false
 			continue
 		}
 		dimension, uncertainty, err := e.field.Bessel(d.Direction)
 		if err != nil {
 			return err
+		}
+		if d.Exponent > 1+1e-5 { // x·Δ tends to 0, however large it still is
+			dimension, uncertainty = 1, 0
 		}
 		if dimension > uncertainty {
 			r.Ergodicity, r.Slowest, r.Beta, r.BetaError = NotErgodic, d.Direction, maybe.None(), maybe.None()

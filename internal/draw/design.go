@@ -31,7 +31,7 @@ func (s *Step) NewDesign(points int, key noise.Key) *Design {
 	if a.Sampled == nil {
 		return &Design{1, a.Outcomes(), a, a.Outcomes(), nil}
 	}
-	strata := max(points/(2*replicates*a.Outcomes()), 4)
+	strata := max(points/(2*replicates*a.Outcomes()), 1)
 	d, random := &Design{Replicates: replicates, Pairs: strata * a.Outcomes(), average: a, outcomes: a.Outcomes()}, key.Rand()
 	d.samples = make([]float64, replicates*strata*len(a.Sampled))
 	for samples := range slices.Chunk(d.samples, strata*len(a.Sampled)) {
@@ -55,9 +55,12 @@ func (d *Design) Points() int { return 2 * d.Replicates * d.Pairs }
 // Samples is the number of different draws of the sampled noise.
 func (d *Design) Samples() int { return d.Points() / d.outcomes }
 
+// Outcome is the number of the joint outcome of a point.
+func (d *Design) Outcome(point int) int { return point / 2 % d.outcomes }
+
 // Fill writes the noise of a point. Points 2k and 2k + 1 are a pair.
 func (d *Design) Fill(point int, noise []float64) {
-	d.average.Outcome(point/2%d.outcomes, noise)
+	d.average.Outcome(d.Outcome(point), noise)
 	for k, i := range d.average.Sampled {
 		noise[i] = d.samples[point/2/d.outcomes*len(d.average.Sampled)+k] * float64(1-point%2*2)
 	}

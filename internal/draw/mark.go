@@ -45,10 +45,11 @@ func From(l *law.Law, s *node, parameters []*node) *node {
 				return math.NaN()
 			}
 		}
+		s := max(-1+0x1p-52, min(x[0], 1-0x1p-52))
 		if isSymmetric[l.Name] {
-			return math.Copysign(quantile((1+math.Abs(x[0]))/2, x[1:]), x[0])
+			return math.Copysign(quantile((1+math.Abs(s))/2, x[1:]), s)
 		}
-		return quantile((1+x[0])/2, x[1:])
+		return quantile((1+s)/2, x[1:])
 	})
 }
 

@@ -89,7 +89,12 @@ type Average struct {
 	Listed, Counts, Sampled []int
 	// Truncated means that a listed law has more outcomes, in tails below 2⁻⁵³.
 	Truncated bool
+
+	firsts map[*node]float64 // the first outcome of each listed call
 }
+
+// HasFewOutcomes reports whether each can have arithmetic of its own.
+func (a *Average) HasFewOutcomes() bool { return a.Outcomes() <= 32 }
 
 // Outcomes is the number of joint outcomes.
 func (a *Average) Outcomes() int {
@@ -109,7 +114,7 @@ func (a *Average) Outcome(number int, noise []float64) {
 
 // newAverage lists the outcomes of as many draws as the limit on their product allows.
 func (s *Step) newAverage(limit int) *Average {
-	a := &Average{Weight: s.Noise.Number(1)}
+	a := &Average{Weight: s.Noise.Number(1), firsts: map[*node]float64{}}
 	a.Form = s.lowered(func(n *node, m mark) *node {
 		o, ok := m.outcomes()
 		elements := s.elementsOf(m.noise)
@@ -118,6 +123,7 @@ func (s *Step) newAverage(limit int) *Average {
 		}
 		a.Listed, a.Counts = append(a.Listed, elements...), append(a.Counts, slices.Repeat([]int{o.count}, n.Len)...)
 		a.Weight, a.Truncated = a.Weight.Mul(o.probability(m.noise).Repeat(n.Len).Fold((*node).Mul)), a.Truncated || o.truncated
+		a.firsts[n] = o.first
 		return m.noise.Plus(o.first)
 	})
 	used := make([]bool, s.Noise.Len)

@@ -11,8 +11,11 @@ import (
 	"github.com/fluidlim/fluidlim/internal/wide"
 )
 
-// rare is the probability of each tail of the noise that a [Reach] leaves out.
-const rare = 0x1p-50
+// Rare is the probability of each tail of the noise that a [Reach] leaves out.
+const Rare = 0x1p-50
+
+// remote stands for no tail at all, while it keeps a normal draw finite.
+const remote = 1e-300
 
 // A Reach bounds the steps from a point, by interval arithmetic. It sees events too rare for any sample.
 type Reach struct {
@@ -22,44 +25,70 @@ type Reach struct {
 	Nearest float64
 	// Jumps means that the step is not continuous in the noise, and Unseen that this is so in noise that is sampled.
 	Jumps, Unseen bool
+	// Remote means that it may be so in the tails that were left out, as for a test of log u against −1/x.
+	Remote bool
 }
 
-// Reach bounds the steps from a point.
+// Reach bounds the steps from a point. It takes a few outcomes one by one, since intervals forget that two conditions are the same.
 func (s *Step) Reach(from []wide.Number) Reach {
-	step := s.marked.Next.Sub(s.Position)
-	known := s.enclose(graph.Join(step, s.marked.Next), graph.Exactly(from), rare)
-	r := Reach{Length: length(known[step]), Width: known[step].Width()}
-	for i := range from {
-		low, high := known[s.marked.Next].Ends(i)
-		r.Nearest = math.Hypot(r.Nearest, max(low, -high, 0))
+	a, step := s.Average(), s.marked.Next.Sub(s.Position)
+	var outcomes [][]float64
+	for k := 0; k < a.Outcomes() && a.HasFewOutcomes(); k++ {
+		outcomes = append(outcomes, make([]float64, s.Noise.Len))
+		a.Outcome(k, outcomes[k])
 	}
-
-	sampled := s.Average().Sampled
-	unseen := graph.Dependents(func(n *node) bool {
-		return slices.ContainsFunc(s.elementsRead(n), func(i int) bool { _, is := slices.BinarySearch(sampled, i); return is })
+	if outcomes == nil {
+		outcomes = [][]float64{nil}
+	}
+	sampled := graph.Dependents(func(n *node) bool {
+		return slices.ContainsFunc(s.elementsRead(n), func(i int) bool { _, is := slices.BinarySearch(a.Sampled, i); return is })
 	}, step)
+
+	r, lows, highs := Reach{Nearest: infinity}, slices.Repeat([]float64{infinity}, len(from)), slices.Repeat([]float64{-infinity}, len(from))
+	for _, outcome := range outcomes {
+		known, nearest := s.enclose(graph.Join(step, s.marked.Next), graph.Exactly(from), Rare, outcome), 0.0
+		for i := range from {
+			low, high := known[s.marked.Next].Ends(i)
+			nearest = math.Hypot(nearest, max(low, -high, 0))
+			if low, high = known[step].Ends(i); low <= high {
+				lows[i], highs[i] = min(lows[i], low), max(highs[i], high)
+			}
+		}
+		if math.IsNaN(nearest) { // an outcome that cannot occur, or else one that the mean will report
+			continue
+		}
+		jumps, unseen := findJumps(step, known, sampled)
+		r.Length, r.Nearest, r.Jumps, r.Unseen = max(r.Length, length(known[step])), min(r.Nearest, nearest), r.Jumps || jumps, r.Unseen || unseen
+		if !r.Unseen && !r.Remote && a.Sampled != nil {
+			_, r.Remote = findJumps(step, s.enclose(step, graph.Exactly(from), remote, outcome), sampled)
+		}
+	}
+	r.Width = slices.Max(floats.SubTo(highs, highs, lows))
+	return r
+}
+
+// findJumps reports whether the step takes a value from a discrete draw or a condition that can go either way, and whether one of those is sampled.
+func findJumps(step *node, known map[*node]graph.Enclosure, sampled map[*node]bool) (jumps, unseen bool) {
 	reached := map[*node]bool{step: true}
 	for _, n := range slices.Backward(graph.Order(step)) {
 		if !reached[n] {
 			continue
 		}
-		args, jumps := n.Args, false
 		switch m, marked := markOf(n); {
 		case n.Op == graph.Select:
-			then, otherwise, undecided := known[args[0]].Sides()
-			reached[args[1]], reached[args[2]] = reached[args[1]] || then, reached[args[2]] || otherwise
-			if r.Jumps, r.Unseen = r.Jumps || undecided, r.Unseen || undecided && unseen[args[0]]; !undecided {
-				continue
-			}
-		case n.Op == graph.Call:
-			jumps = !marked || m.isDiscrete()
+			then, otherwise, undecided := known[n.Args[0]].Sides()
+			reached[n.Args[1]], reached[n.Args[2]] = reached[n.Args[1]] || then, reached[n.Args[2]] || otherwise
+			jumps, unseen = jumps || undecided, unseen || undecided && sampled[n.Args[0]]
+			reached[n.Args[0]] = reached[n.Args[0]] || undecided || !sampled[n.Args[0]] // which may hold a listed draw
+			continue
+		case n.Op == graph.Call && (!marked || m.isDiscrete()):
+			jumps, unseen = true, unseen || sampled[n]
 		}
-		r.Jumps, r.Unseen = r.Jumps || jumps, r.Unseen || jumps && unseen[n]
-		for _, arg := range args {
+		for _, arg := range n.Args {
 			reached[arg] = true
 		}
 	}
-	return r
+	return jumps, unseen
 }
 
 func length(e graph.Enclosure) float64 {
@@ -78,7 +107,7 @@ func (s *Step) BoundedWithin(radius float64) bool {
 	// Intervals forget a condition within its branches, so a box that fails is halved.
 	var bounded func(low, high []float64) bool
 	bounded = func(low, high []float64) bool {
-		next := s.enclose(s.marked.Next, graph.Between(low, high), rare)[s.marked.Next]
+		next := s.enclose(s.marked.Next, graph.Between(low, high), Rare, nil)[s.marked.Next]
 		if !slices.ContainsFunc(slices.Concat(next.Low, next.High), func(x wide.Number) bool { return !x.IsFinite() }) {
 			return true
 		}
@@ -89,26 +118,29 @@ func (s *Step) BoundedWithin(radius float64) bool {
 	return bounded(s.Clamp(slices.Repeat([]float64{-radius}, dim)), s.Clamp(slices.Repeat([]float64{radius}, dim)))
 }
 
-// enclose leaves out tails of the noise that have the given probability, which may be 0.
-func (s *Step) enclose(output *node, states graph.Enclosure, tail float64) map[*node]graph.Enclosure {
+// enclose leaves out tails of the noise that have the given probability, which may be 0. An outcome, if given, fixes the listed draws.
+func (s *Step) enclose(output *node, states graph.Enclosure, tail float64, outcome []float64) map[*node]graph.Enclosure {
 	return graph.Enclose(output, func(n *node, known map[*node]graph.Enclosure) graph.Enclosure {
 		switch n {
 		case s.Position:
 			return states
 		case s.Noise:
-			high := slices.Concat(slices.Repeat([]float64{-distuv.UnitNormal.Quantile(tail)}, s.Law.Dim), slices.Repeat([]float64{1 - 2*max(tail, 0x1p-53)}, s.Law.Uniforms))
+			high := slices.Concat(slices.Repeat([]float64{-distuv.UnitNormal.Quantile(tail)}, s.Law.Dim), slices.Repeat([]float64{1 - 2*tail}, s.Law.Uniforms))
 			return graph.Between(floats.ScaleTo(make([]float64, n.Len), -1, high), high)
 		}
 		low, high := make([]float64, n.Len), make([]float64, n.Len)
 		m, marked := markOf(n)
-		switch {
-		case marked && m.law == nil:
-			for i := range low {
-				low[i], high[i] = 1, float64(len(m.parameters))
+		switch first, listed := s.Average().firsts[n]; {
+		case listed && outcome != nil:
+			for k, i := range s.elementsOf(m.noise) {
+				low[k], high[k] = first+outcome[i], first+outcome[i]
 			}
+		case marked && m.law == nil:
+			floats.AddConst(1, low)
+			floats.AddConst(float64(len(m.parameters)), high)
 		case marked && (m.law.Name == "bernoulli" || m.law.Name == "bernoulli_logit"):
 			floats.AddConst(1, high)
-		case marked && tail == 0 && tailsOf[m.law.Name] != nil:
+		case marked && tail < Rare && tailsOf[m.law.Name] != nil:
 			least, most, _ := m.law.Outcome.Bounds()
 			floats.AddConst(least, low)
 			floats.AddConst(most, high)

@@ -74,13 +74,13 @@ const widest = 1e12
 func (s *Step) Tails(from []wide.Number) Tails {
 	step := s.marked.Next.Sub(s.Position)
 	if s.IsBlackBox() {
-		width := func(tail float64) float64 { return s.enclose(step, graph.Exactly(from), tail)[step].Width() }
-		if width(rare) <= 2.2*width(math.Sqrt(rare)) {
+		width := func(tail float64) float64 { return s.enclose(step, graph.Exactly(from), tail, nil)[step].Width() }
+		if width(Rare) <= 2.2*width(math.Sqrt(Rare)) {
 			return exponentialTails
 		}
 		return unknownTails
 	}
-	known, tails := s.enclose(step, graph.Exactly(from), 0), map[*node]Tails{}
+	known, tails := s.enclose(step, graph.Exactly(from), 0, nil), map[*node]Tails{}
 	for _, n := range graph.Order(step) {
 		if tails[n] = boundedTails; known[n].Width() > 0 && !(known[n].Width() <= widest && n != s.Noise) {
 			tails[n] = tailsOfNode(n, known, tails)

@@ -161,6 +161,10 @@ func encloseElement(n *Node, args []interval) interval {
 		return x.size().times(x.size())
 	case n.Op == Mul:
 		return x.times(y)
+	case n.Op == Div && n.Args[1].Op == Add && n.Args[1].Args[0].isRational() && n.Args[1].Args[1] == n.Args[0]: // u/(c + u) = 1 − c/(c + u)
+		c := enclosing.FromRat(n.Args[1].Args[0].Rat)
+		share := y.inverse().times(interval{c, c})
+		return interval{enclosing.Sub(wide.FromFloat(1), share[1]), enclosing.Sub(wide.FromFloat(1), share[0])}
 	case n.Op == Div:
 		return x.times(y.inverse())
 	case n.Op != Select:
