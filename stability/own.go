@@ -37,8 +37,12 @@ func (e *evidence) homeDoubts() (reasons []string) {
 	if a := step.Average(); a.Sampled == nil && a.Listed == nil {
 		reasons = append(reasons, "the step draws nothing, so the chain cannot forget its start")
 	}
-	if !step.IsBlackBox() && !step.BoundedWithin(1e6*e.field.Stride()) {
-		reasons = append(reasons, "no bound was found on the steps from near the origin: a denominator, or the argument of a logarithm, may vanish")
+	// Where far steps contract, any moment brings a chain back from a long jump in time.
+	switch own, near := e.field.Own, step.TailsWithin(e.field.Radius); {
+	case near.Moments == 0:
+		reasons = append(reasons, "no moment of the steps from near the origin could be bounded: a denominator, or the argument of a logarithm, may vanish")
+	case !own.Leaps && (near.Moments < own.Tails.Moments || own.Tails.Light() && !near.Light()):
+		reasons = append(reasons, "steps from near the origin may have heavier tails than those far out, and would then set the rate")
 	}
 	return reasons
 }

@@ -100,24 +100,6 @@ func length(e graph.Enclosure) float64 {
 	return floats.Norm(sizes, 2)
 }
 
-// BoundedWithin reports whether the steps are bounded over all states with no coordinate past the radius.
-func (s *Step) BoundedWithin(radius float64) bool {
-	const work, mostBoxes = 20_000, 400
-	dim, boxes := s.Position.Len, min(work/s.Cost()+1, mostBoxes)
-	// Intervals forget a condition within its branches, so a box that fails is halved.
-	var bounded func(low, high []float64) bool
-	bounded = func(low, high []float64) bool {
-		next := s.enclose(s.marked.Next, graph.Between(low, high), Rare, nil)[s.marked.Next]
-		if !slices.ContainsFunc(slices.Concat(next.Low, next.High), func(x wide.Number) bool { return !x.IsFinite() }) {
-			return true
-		}
-		i, upper, lower := floats.MaxIdx(floats.SubTo(make([]float64, dim), high, low)), slices.Clone(high), slices.Clone(low)
-		upper[i], lower[i], boxes = (low[i]+high[i])/2, (low[i]+high[i])/2, boxes-2
-		return boxes > 0 && bounded(low, upper) && bounded(lower, high)
-	}
-	return bounded(s.Clamp(slices.Repeat([]float64{-radius}, dim)), s.Clamp(slices.Repeat([]float64{radius}, dim)))
-}
-
 // enclose leaves out tails of the noise that have the given probability, which may be 0. An outcome, if given, fixes the listed draws.
 func (s *Step) enclose(output *node, states graph.Enclosure, tail float64, outcome []float64) map[*node]graph.Enclosure {
 	return graph.Enclose(output, func(n *node, known map[*node]graph.Enclosure) graph.Enclosure {

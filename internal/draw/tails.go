@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/law"
 	"github.com/fluidlim/fluidlim/internal/wide"
@@ -71,22 +73,51 @@ var tailsOf = func() map[string]func(least []float64) Tails {
 const widest = 1e12
 
 // Tails bounds those of the step from a point. For a black box it is a guess from the extremes of the noise.
-func (s *Step) Tails(from []wide.Number) Tails {
+func (s *Step) Tails(from []wide.Number) Tails { return s.tailsOver(graph.Exactly(from)) }
+
+func (s *Step) tailsOver(states graph.Enclosure) Tails {
 	step := s.marked.Next.Sub(s.Position)
 	if s.IsBlackBox() {
-		width := func(tail float64) float64 { return s.enclose(step, graph.Exactly(from), tail, nil)[step].Width() }
+		width := func(tail float64) float64 { return s.enclose(step, states, tail, nil)[step].Width() }
 		if width(Rare) <= 2.2*width(math.Sqrt(Rare)) {
 			return exponentialTails
 		}
 		return unknownTails
 	}
-	known, tails := s.enclose(step, graph.Exactly(from), 0, nil), map[*node]Tails{}
+	known, tails := s.enclose(step, states, 0, nil), map[*node]Tails{}
 	for _, n := range graph.Order(step) {
-		if tails[n] = boundedTails; known[n].Width() > 0 && !(known[n].Width() <= widest && n != s.Noise) {
+		if tails[n] = boundedTails; !n.IsConstant() && known[n].Width() > widest {
 			tails[n] = tailsOfNode(n, known, tails)
 		}
 	}
 	return tails[step]
+}
+
+// TailsWithin bounds those of the steps from all states with no coordinate past the radius. It
+// knows nothing if a step may have a pole there. Of a black box it tries two states near the origin.
+func (s *Step) TailsWithin(radius float64) Tails {
+	const work, mostBoxes = 20_000, 200
+	dim, boxes := s.Position.Len, min(work/s.Cost()+1, mostBoxes)
+	if s.IsBlackBox() {
+		origin := s.Clamp(make([]float64, dim))
+		return s.tailsOver(graph.Between(origin, origin)).Or(s.tailsOver(graph.Between(s.Home(), s.Home())))
+	}
+	// Intervals forget a condition within its branches, so a box that fails is halved, on a logarithmic scale.
+	var over func(low, high []float64) Tails
+	over = func(low, high []float64) Tails {
+		if tails := s.tailsOver(graph.Between(low, high)); tails.Moments > 0 || boxes <= 0 {
+			return tails
+		}
+		widths, upper, lower := make([]float64, dim), slices.Clone(high), slices.Clone(low)
+		for i := range widths {
+			widths[i] = math.Asinh(high[i]) - math.Asinh(low[i])
+		}
+		i := floats.MaxIdx(widths)
+		middle := max(low[i], min(math.Sinh(math.Asinh(low[i])+widths[i]/2), high[i]))
+		upper[i], lower[i], boxes = middle, middle, boxes-2
+		return over(low, upper).Or(over(lower, high))
+	}
+	return over(s.Clamp(slices.Repeat([]float64{-radius}, dim)), s.Clamp(slices.Repeat([]float64{radius}, dim)))
 }
 
 func tailsOfNode(n *node, known map[*node]graph.Enclosure, tails map[*node]Tails) Tails {

@@ -31,11 +31,13 @@ func (e Enclosure) Ends(i int) (low, high float64) {
 	return e.Low[i%len(e.Low)].Float64(), e.High[i%len(e.Low)].Float64()
 }
 
-// Width is that of the widest element.
+// Width is that of the widest element. It is infinite for one that overflows.
 func (e Enclosure) Width() float64 {
 	width := 0.0
 	for i := range e.Low {
-		if gap := enclosing.Sub(e.High[i], e.Low[i]).Float64(); gap > width {
+		if e.Low[i].OutOfRange() && !e.Low[i].IsFinite() {
+			return math.Inf(1)
+		} else if gap := enclosing.Sub(e.High[i], e.Low[i]).Float64(); gap > width {
 			width = gap
 		}
 	}
