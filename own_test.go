@@ -78,6 +78,7 @@ func TestOwnDriftKnowsItsError(t *testing.T) {
 		{"x + (uniform_rng(0, 1) < 0.001 ? 500 : 0)", "3", 0.5},
 		{"poisson_rng(1 + x / 2)", "10", -4},
 		{"x + floor(uniform_rng(0, 2.5))", "1e100", 0.8},
+		{"x + (49 * bernoulli_rng(0.5)) %/% 49 + floor(x / 49)", "49", 1.5},
 		{"x + binomial_rng(3, 0.5) %/% 2 + discrete_range_rng(1, 4) % 3", "2", 1.5},
 	} {
 		r := must(fluidlim.Drift(t.Context(), own(onHalfLine, c.step), point(c.at), fluidlim.Settings{}))

@@ -35,6 +35,7 @@ func TestOwnVerdicts(t *testing.T) {
 		{"a renewal chain with light tails", own(onHalfLine, "x == 0 ? poisson_rng(30) : fmax(x - 1, 0)"), stability.Geometric, 0, none},
 		{"an upper bound alone", own("real<upper=5> x;", "fmin(x + normal_rng(0.1, 1), 5)"), stability.Geometric, 0, none},
 		{"clipping bounds Cauchy noise", own(onLine, "x - fmax(fmin(x + cauchy_rng(0, 3), 1), -1) / 4"), stability.Geometric, 0, none},
+		{"and so does dividing by the size", own(onLine, "real g = cauchy_rng(x, 1); real x_next = x - g / fmax(abs(g), 1);"), stability.Geometric, 0, none},
 		{"and so does tanh", own(onLine, "x - tanh(x + cauchy_rng(0, 3))"), stability.Geometric, 0, none},
 		{"the median of the noise is 0", own(onLine, "x - (normal_rng(x > 0 ? 1 : -1, 2) > 0 ? 1 : -1)"), stability.Geometric, 0, none},
 		{"the sign follows the median, and not the mean", own(onLine, "x - ((x > 0 ? 1 : -1) + (bernoulli_rng(0.25) ? -6 : 2) > 0 ? 1 : -1)"), stability.NotErgodic, none, none},

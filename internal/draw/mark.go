@@ -91,7 +91,13 @@ func Category(s *node, odds []*node) *node {
 
 // Rounded returns round(x), for an increasing function to the whole numbers.
 func Rounded(round func(float64) float64, x *node) *node {
-	return elementwise(roundingName, []*node{x}, func(x []float64) float64 { return round(x[0]) })
+	return elementwise(roundingName, []*node{x}, func(x []float64) float64 {
+		// The graph divides by a constant through its inverse, which leaves 49/49 just below 1.
+		if half := math.Round(2*x[0]) / 2; math.Abs(x[0]-half) <= 0x1p-52*math.Abs(half) {
+			return round(half)
+		}
+		return round(x[0])
+	})
 }
 
 func elementwise(name string, args []*node, f func(x []float64) float64) *node {

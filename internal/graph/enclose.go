@@ -167,6 +167,9 @@ func encloseElement(n *Node, args []interval) interval {
 		c := enclosing.FromRat(n.Args[1].Args[0].Rat)
 		share := y.inverse().times(interval{c, c})
 		return interval{enclosing.Sub(wide.FromFloat(1), share[1]), enclosing.Sub(wide.FromFloat(1), share[0])}
+	case n.Op == Div && n.Args[1].dominates(n.Args[0]): // a gradient that is clipped or normalised
+		ratio := x.times(y.inverse())
+		return interval{hull(ratio[0], wide.FromFloat(-1))[1], hull(ratio[1], wide.FromFloat(1))[0]}
 	case n.Op == Div:
 		return x.times(y.inverse())
 	case n.Op != Select:
@@ -184,4 +187,16 @@ func encloseElement(n *Node, args []interval) interval {
 		return interval{lows[0], highs[0]}
 	}
 	return interval{lows[0], highs[1]}
+}
+
+// dominates reports whether the form of n shows it to be at least as large as each element of u.
+func (n *Node) dominates(u *Node) bool {
+	return n.atLeast(u.Abs()) || n.Op == Sqrt && n.Args[0].atLeast(u.Square()) ||
+		n.Op == Select && slices.ContainsFunc(n.alternatives(true), func(term *Node) bool { return term.dominates(u) })
+}
+
+// atLeast reports whether n is a sum of terms that are not negative, with those of size among them.
+func (n *Node) atLeast(size *Node) bool {
+	isSum := n.signs&negative == 0 && (n.Op == Add || n.Op == Scatter && n.Len == 1)
+	return n == size || isSum && slices.ContainsFunc(n.Args, func(term *Node) bool { return term.atLeast(size) })
 }
