@@ -21,7 +21,7 @@ func (t *Tile) dueForReview() []int {
 	traits, early := &t.chain.traits, t.steps == 8 || t.steps == 32
 	var due []int
 	switch {
-	case t.chain.warming:
+	case t.chain.onlyPlain:
 		return nil
 	case traits.Fresh:
 		due = t.leaveAnchors()
@@ -87,6 +87,8 @@ func (t *Tile) review(lanes []int) error {
 	}
 	if lanes = t.keepPlain(lanes); len(lanes) == 0 {
 		return nil
+	} else if t.chain.onlyPlain {
+		return errorAt(ErrNoDensity, t.starts[lanes[0]])
 	}
 	t.prepareFar()
 	for _, lane := range lanes {
@@ -126,7 +128,8 @@ func (t *Tile) keepPlain(lanes []int) []int {
 	t.plainReview.Run()
 	var rest []int
 	for _, lane := range lanes {
-		if !(t.logRatio[lane] <= plainTolerance && t.within(t.proposal, lane, plainReach) && allFinite(t.proposedCarried, t.lanes, lane)) {
+		accurate := t.chain.onlyPlain || t.logRatio[lane] <= plainTolerance && t.within(t.proposal, lane, plainReach)
+		if !accurate || !allFinite(t.proposedCarried, t.lanes, lane) {
 			rest = append(rest, lane)
 			continue
 		}

@@ -100,7 +100,7 @@ func (p *trajectories) grow(ctx context.Context, count int, draw func(lane int, 
 			if p.resting[lane] {
 				continue
 			}
-			if readColumn(p.points, p.lanes, lane, point); math.IsInf(p.fall[lane], 1) && !p.chain.warming {
+			if readColumn(p.points, p.lanes, lane, point); math.IsInf(p.fall[lane], 1) && !p.chain.onlyPlain {
 				return errEnergy
 			}
 			switch done, replaced := tree.Grow(point); {

@@ -33,8 +33,9 @@ type warmUp struct {
 type Bulk struct {
 	// Centre is the median of the chains' means.
 	Centre []float64
-	// Ends are the last states of the chains.
+	// Ends are the last states of the chains, at which log π is LogDensities.
 	Ends [][]float64
+	LogDensities []float64
 }
 
 // WarmedUp returns the chain at the scale that a warm-up finds, and whether that
@@ -69,7 +70,7 @@ func (c *Chain) WarmedUp(ctx context.Context, keepShape bool) (adapted *Chain, s
 	}
 	adapted.Adapted = true
 	if settled {
-		adapted.Bulk = &Bulk{Centre: w.spreads(func(mean, _ float64) float64 { return mean })}
+		adapted.Bulk = &Bulk{Centre: w.spreads(func(mean, _ float64) float64 { return mean }), LogDensities: slices.Clone(w.tile.carried[:warmUpChains])}
 		for lane := range warmUpChains {
 			adapted.Bulk.Ends = append(adapted.Bulk.Ends, column(w.tile.state, warmUpChains, lane))
 		}
@@ -92,7 +93,7 @@ func (c *Chain) newWarmUp() (*warmUp, error) {
 		explorer, target = walk.WithScale(c.Sampler.Scale()), walk.Traits().Acceptance
 	}
 	tuned := c.With(c.Model, explorer.WithScale(explorer.Scale().Tuned(c.programs.metric.Mul(c.programs.stepSize))))
-	tuned.warming = true
+	tuned.warming, tuned.onlyPlain = true, true
 
 	w := &warmUp{
 		metric: kernel.NewRows(c.Dim() * warmUpChains), stepSize: kernel.NewRows(warmUpChains),

@@ -17,7 +17,7 @@ var metricWindows = []int{10, 10, 15, 25, 50, 100}
 const (
 	// A warm-up has settled if its last window changed no scale by more than this factor.
 	settledWithin = 3
-	// A sampler with small steps learns a wide scale slowly, and gets up to so many passes through the windows.
+	// One that has not gets up to so many passes through the windows, or one fewer for hmc and nuts.
 	mostPasses = 4
 )
 
@@ -25,7 +25,7 @@ const (
 func (w *warmUp) adapt(ctx context.Context, keepShape bool) (settled bool, err error) {
 	c, passes := w.tile.chain, mostPasses
 	if c.traits.Hamiltonian() {
-		passes = 1
+		passes--
 	}
 	if err := w.run(ctx, firstWindow); err != nil {
 		return false, err

@@ -19,10 +19,6 @@ import (
 // flowTolerance gives times to about four digits.
 const flowTolerance = 2e-5
 
-// mostFlowSize is the most values that a model may compute for its flows and zeros to be followed, where
-// ridges can be searched instead. Each reading of the field evaluates all of it in exact arithmetic.
-const mostFlowSize = 1500
-
 // evidence is what was measured, and what stands in the way of a verdict.
 type evidence struct {
 	field    *drift.Field
@@ -43,8 +39,9 @@ type evidence struct {
 	// frozenCrease is a thin ridge on which a huge gradient stops every move, and thrown means that one makes steps of any length.
 	frozenCrease []float64
 	thrown       bool
-	heavyStrip   bool // far out, the density on some strip is as high as a power of the radius
-	inspected    bool // the formula's own structure
+	heavyStrip   bool     // far out, the density on some strip is as high as a power of the radius
+	explored     *terrain // nil until the ridges are sought
+	inspected    bool     // the formula's own structure
 
 	time    float64 // the longest to enter the ball, or NaN
 	slowest []float64
@@ -61,6 +58,20 @@ func (e *evidence) doubt(direction []float64, format string, args ...any) {
 
 // Analyze judges a chain by whether its fluid limits enter the ball of radius lambda.
 func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error) {
+	traits := c.Sampler.Traits()
+	searchable := c.Model.Step() == nil && c.Dim() <= tail.MaxDimension && !traits.Unadjusted && c.BlackBox == nil
+	if searchable && c.Model.Size() > mostFlowSize {
+		return analyzeInFloat64(ctx, c, lambda)
+	}
+	result, e, err := analyzeFarOut(ctx, c, lambda)
+	// A program's checks, and the long trajectories of nuts, can defeat the far arithmetic on a target that is plain to see.
+	if err == nil && searchable && c.Model.FromStan() && traits.MaxDepth > 0 && result.Ergodicity == Inconclusive && e.pole == nil && e.sticky == "" && e.frozenCrease == nil && !e.heavyStrip {
+		return analyzeInFloat64(ctx, c, lambda)
+	}
+	return result, err
+}
+
+func analyzeFarOut(ctx context.Context, c *chain.Chain, lambda float64) (Result, *evidence, error) {
 	field, err := drift.Survey(ctx, c)
 	if err == nil {
 		err = field.FindDensity(ctx)
@@ -69,16 +80,14 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 		err = tryNearOrigin(ctx, c)
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	e := &evidence{field: field, decays: field.Decays, time: math.NaN()}
 	if field.Obstacle != "" {
 		e.doubts = append(e.doubts, doubt{"obstacle", field.Obstacle, nil})
 	}
 	searchable := field.Own == nil && c.Dim() <= tail.MaxDimension
-	if searchable && c.Model.Size() > mostFlowSize {
-		e.doubt(nil, "the model is too large for its flows to be followed")
-	} else if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
+	if e.inspectSampler() && field.Beta <= 1 { // at β = 1 the flows still show whether the drift points home
 		err = e.gather(ctx, lambda)
 	}
 	if err == nil && field.Own != nil && field.Obstacle == "" {
@@ -89,7 +98,7 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 		e.branches, err = nil, nil
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 
 	result := e.judge(lambda)
@@ -99,14 +108,14 @@ func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error
 		err = e.refine(ctx, &result)
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, nil, err
 	}
 	if result.Slowest != nil {
 		if result.Measured.Ladder, err = field.Ladder(result.Slowest); errors.Is(err, chain.ErrOutOfRange) {
 			result.Measured.Ladder, err = []drift.Rung{}, nil
 		}
 	}
-	return result, err
+	return result, e, err
 }
 
 func (e *evidence) gather(ctx context.Context, lambda float64) error {
@@ -160,9 +169,7 @@ func (e *evidence) inspectStructure(ctx context.Context) error {
 	if e.inspected = true; e.field.Chain.BlackBox != nil {
 		return e.inspectBlackBox(ctx)
 	}
-	if e.inspectBeyondLadder(); e.field.Chain.Model.Size() > mostFlowSize && e.field.Chain.Dim() <= tail.MaxDimension {
-		return nil
-	}
+	e.inspectBeyondLadder()
 	if err := e.inspectCreases(ctx); err != nil {
 		return err
 	}

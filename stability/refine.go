@@ -26,9 +26,12 @@ type inquiry struct {
 
 // refine adds propriety and findings, and settles what the fluid limit left open.
 func (e *evidence) refine(ctx context.Context, r *Result) error {
-	t, err := explore(ctx, e.field.Chain)
-	if err != nil {
-		return err
+	t := e.explored
+	if t == nil {
+		var err error
+		if t, err = explore(ctx, e.field.Chain); err != nil {
+			return err
+		}
 	}
 	q := &inquiry{evidence: e, terrain: t, Result: r}
 	if err := q.settleMass(ctx); err != nil {
@@ -223,4 +226,3 @@ func (q *inquiry) settleSlow(ctx context.Context, t *trial, converges bool) erro
 	}
 	return q.findSlowRidge(ctx, t)
 }
-

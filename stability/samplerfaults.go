@@ -105,6 +105,18 @@ func (q *inquiry) findFrozen(ctx context.Context, direction []float64, neck *tri
 		return err
 	}
 	f.Remedy = q.frozenRemedy(f)
+	if q.chain.Adapted && q.stranded != nil && !f.Serious {
+		stuck, err := burst.Stuck(ctx, q.chain, points(q.stranded), 3*stuckFor, q.chain.Key("stranded"))
+		if err = unlessUnreadable(err); err != nil {
+			return err
+		}
+		if i := slices.Index(stuck, true); i >= 0 {
+			f.Serious, f.From, f.Direction = true, q.stranded[i], q.heading(q.stranded[i])
+			f.Where = "far from the bulk, with " + q.beyond(f.From, q.leading(f.Direction)[0])
+			f.Evidence += fmt.Sprintf("; %d of %d chains from the box (-2, 2) were still there after a warm-up", count(stuck), len(q.stranded)+len(q.ends))
+			f.Remedy = "start the chains nearer the bulk (in Stan, init=0.1 or your own values), or bound the parameters to where they make sense"
+		}
+	}
 	q.add(f)
 	return nil
 }

@@ -26,13 +26,15 @@ type terrain struct {
 
 	// reference is nuts after a warm-up, whatever the user's sampler is. It is nil if the warm-up failed.
 	reference *chain.Chain
+	// Its chains ended in the bulk, or were stranded far below it.
+	ends, stranded [][]float64
 	sample    []model.Point // see draws
 }
 
 // explore finds the bulk by sampling, since the mode of a funnel lies in its neck, and follows the ridges out.
 func explore(ctx context.Context, c *chain.Chain) (*terrain, error) {
 	t := &terrain{chain: c, quantities: c.Model.Quantities(), reference: c}
-	if c.Sampler.Traits().MaxDepth == 0 || c.Bulk == nil {
+	if c.Sampler.Traits().MaxDepth == 0 || !c.Adapted {
 		var err error
 		if t.reference, err = nutsAt(c, c.Sampler.Scale()); err == nil {
 			t.reference, _, err = t.reference.WarmedUp(ctx, !c.Sampler.Scale().IsDiagonal())
@@ -46,12 +48,29 @@ func explore(ctx context.Context, c *chain.Chain) (*terrain, error) {
 	}
 	frame := tail.NewFrame(c.Sampler.Scale(), make([]float64, c.Dim()), nil)
 	if r := t.reference; r != nil {
-		frame = tail.NewFrame(r.Sampler.Scale(), r.Bulk.Centre, r.Bulk.Ends)
+		t.sortEnds()
+		frame = tail.NewFrame(r.Sampler.Scale(), r.Bulk.Centre, t.ends)
+	}
+	if c.OnlyFloat64() { // chains are to run on the ridges
+		frame.Rounding = 1e-3
 	}
 	t.Explorer = tail.NewExplorer(c.Model, frame, c.Key("ridges"), c.Options.Threads)
 	var err error
 	t.Map, err = t.Explore(ctx, searchAxes(c.Model.Parameters()))
 	return t, err
+}
+
+// sortEnds sets aside the chains whose log density is further below the median than any in the bulk could be.
+func (t *terrain) sortEnds() {
+	bulk := t.reference.Bulk
+	sorted := slices.Sorted(slices.Values(bulk.LogDensities))
+	for i, end := range bulk.Ends {
+		if bulk.LogDensities[i] < sorted[len(sorted)/2]-30-3*float64(len(end)) {
+			t.stranded = append(t.stranded, end)
+		} else {
+			t.ends = append(t.ends, end)
+		}
+	}
 }
 
 // searchAxes takes every axis of a small model. Of a large one it takes single parameters first, and then each vector's first element.
@@ -107,7 +126,7 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 	samples, err := parallel.Map(ctx, t.chain.Options.Threads, groups, func(group int) (sample []model.Point, err error) {
 		states := make([]model.Point, drawChains/groups)
 		for i := range states {
-			states[i] = model.NewPoint(t.reference.Bulk.Ends[i%len(t.reference.Bulk.Ends)]...)
+			states[i] = model.NewPoint(t.ends[i%len(t.ends)]...)
 		}
 		for k := 0; k < drawRounds*len(phases) && err == nil; k++ {
 			t.chain.Options.Progress("sampling the target", int64(k+1), int64(drawRounds*len(phases)))

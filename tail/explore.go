@@ -126,7 +126,7 @@ func (g *gauge) ray(direction []float64) Ridge {
 	for _, span := range []float64{1, 1e9, 1e11, flatSpan} {
 		z := sphere.Scaled(span*g.Radius, direction)
 		height := g.height(z)[0]
-		if math.IsInf(height, -1) || !(g.rounding(z) <= mostRounding) {
+		if math.IsInf(height, -1) || !(g.rounding(z) <= g.Rounding) {
 			return Ridge{}
 		}
 		radius := span * g.Radius

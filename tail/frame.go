@@ -17,6 +17,8 @@ type Frame struct {
 	Scale  sampler.Scale
 	// Radius encloses the bulk.
 	Radius float64
+	// Rounding is the largest error of log π at which a point is still used.
+	Rounding float64
 
 	matrix *mat.Dense // the scale
 }
@@ -33,7 +35,7 @@ func (f Frame) framed(x []float64) []float64 {
 // NewFrame returns a frame whose radius is some six standard deviations, as the given points of the bulk show them.
 func NewFrame(scale sampler.Scale, centre []float64, bulk [][]float64) Frame {
 	const deviations = 6
-	f := Frame{centre, scale, deviations, mat.NewDense(len(centre), len(centre), nil)}
+	f := Frame{centre, scale, deviations, 0.03, mat.NewDense(len(centre), len(centre), nil)}
 	for j := range centre {
 		f.matrix.SetCol(j, scale.Kick(sphere.Axis(len(centre), j)))
 	}

@@ -45,14 +45,20 @@ func (r Ridge) Direction() []float64 {
 func (r Ridge) IsEvenAndSteep() bool {
 	s, ok := spaced(r.Sections)
 	slope := func(a, b Section) float64 { return (a.LogDensity - b.LogDensity) / (b.Radius - a.Radius) }
-	return ok && s[2].Radius > 10*s[0].Radius && s[2].Width > 0.8*s[0].Width && slope(s[0], s[1]) > 0 && slope(s[1], s[2]) > 0.99*slope(s[0], s[1])
+	// Among kinks the width wavers, so each half of the ridge is taken at its narrowest.
+	middle, narrowest := math.Sqrt(r.Sections[0].Radius*s[2].Radius), map[bool]float64{false: math.Inf(1), true: math.Inf(1)}
+	for _, section := range r.Sections {
+		narrowest[section.Radius > middle] = min(narrowest[section.Radius > middle], section.Width)
+	}
+	even := s[2].Radius > 1e4*r.Sections[0].Radius && narrowest[true] > 0.7*narrowest[false] || s[2].Radius > 10*s[0].Radius && s[2].Width > 0.8*s[0].Width
+	return ok && even && slope(s[0], s[1]) > 0 && slope(s[1], s[2]) > 0.99*slope(s[0], s[1])
 }
 
 const (
 	// A ridge is followed to usualSpan times the bulk's radius, and to flatSpan while its mass does not fall away.
 	usualSpan, flatSpan = 1e7, 1e13
-	// It ends where log π has a larger rounding error than this, or a width nears the spacing of float64.
-	mostRounding, leastWidth = 0.03, 1e-13
+	// It ends where log π is rounded too much, or a width nears the spacing of float64.
+	leastWidth = 1e-13
 	// From one section to the next, the radius grows by at most a factor e^longestStride, and a width shrinks by at most about e^mostNarrowing.
 	longestStride, mostNarrowing = math.Ln10, 3
 	mostTries                    = 50
@@ -62,7 +68,7 @@ const (
 func (g *gauge) section(c *crest) (Section, bool) {
 	least, greatest, logVolume := c.widths()
 	s := Section{Radius: c.radius, Point: g.Along(c.z, 1), LogDensity: c.height, Width: least, z: c.z}
-	if !(least > leastWidth*max(greatest, c.radius)) || !(g.rounding(c.z) <= mostRounding) {
+	if !(least > leastWidth*max(greatest, c.radius)) || !(g.rounding(c.z) <= g.Rounding) {
 		return s, false
 	}
 	s.LogMass = c.height + logVolume + g.logBreadth(c)
