@@ -87,7 +87,11 @@ func Model(name string, set map[string]string) (*model.Model, error) {
 	if example.Formula.Set, example.Program.Set = constants, constants; example.Program.Source != "" {
 		return example.Program.Compile()
 	}
-	return example.Formula.Compile()
+	m, err := example.Formula.Compile()
+	if err != nil {
+		return nil, err
+	}
+	return m.WithoutSource(), nil // it is a density, and nobody's program
 }
 
 // Constants returns the default values of a formula's constants, or of a program's data.

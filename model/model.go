@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fluidlim/fluidlim/internal/draw"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/stan"
@@ -37,7 +38,9 @@ type Model struct {
 	position   *graph.Node
 	logDensity *graph.Node
 	fromStan   bool
-	variables  []stan.Parameter // of a Stan program
+	variables  []stan.Parameter     // of a Stan program
+	written    func() *stan.Written // nil if there is no source
+	step       *draw.Step           // of a chain of the user's own
 
 	alone, withGradient func() *graph.Tape   // log π in exact arithmetic
 	inFloat64           func() *vm.Evaluator // log π and its gradient; nil for a small model
@@ -89,14 +92,14 @@ func (f Formula) Compile() (*Model, error) {
 		return nil, err
 	}
 	g := graph.New()
-	value, err := stan.CompileFormula(g, source, tree, free, f.Set)
+	formula := stan.Formula{Source: source, Tree: tree, IsDensity: f.PDF != "", Free: free, Set: maps.Clone(f.Set)}
+	value, err := formula.Compile(g)
 	if err != nil {
 		return nil, err
 	}
-	if f.PDF != "" {
-		value = value.Log()
-	}
-	return newModel(parameters, g.Input(stan.PositionInput, len(parameters)), graph.ToLogSpace(value)), nil
+	m := newModel(parameters, g.Input(stan.PositionInput, len(parameters)), graph.ToLogSpace(value))
+	m.written = formula.Written
+	return m, nil
 }
 
 // namesIn lists the variables of a formula in natural order.

@@ -2,31 +2,20 @@ package model
 
 import (
 	"math/big"
-	"runtime"
-	"sync"
-	"weak"
 
 	"github.com/fluidlim/fluidlim/internal/draw"
 	"github.com/fluidlim/fluidlim/internal/fault"
 )
 
-// steps holds the step of each model that is a chain, for as long as the model lives.
-var steps sync.Map
-
 // newChain returns the model of a user's own chain. It has no target, and its log density is 0.
 func newChain(parameters []string, step *draw.Step) *Model {
 	m := newModel(parameters, step.Position, step.Position.Number(0))
-	steps.Store(weak.Make(m), step)
-	runtime.AddCleanup(m, func(key weak.Pointer[Model]) { steps.Delete(key) }, weak.Make(m))
+	m.step = step
 	return m
 }
 
 // Step returns the rule of a user's own chain, or nil for a target. It is for the packages of this module.
-func (m *Model) Step() *draw.Step {
-	stored, _ := steps.Load(weak.Make(m))
-	step, _ := stored.(*draw.Step)
-	return step
-}
+func (m *Model) Step() *draw.Step { return m.step }
 
 // IsChain reports whether the model is a chain of the user's own, and not a target for a sampler.
 func (m *Model) IsChain() bool { return m.Step() != nil }

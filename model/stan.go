@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -39,7 +40,7 @@ func (s Stan) Compile() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	given := stan.Data{Set: s.Set}
+	given := stan.Data{Set: maps.Clone(s.Set)}
 	for _, path := range s.Data {
 		file, err := readFile(path, func(r io.Reader) (*data.File, error) { return data.Read(path, r) })
 		if err != nil {
@@ -58,7 +59,7 @@ func (s Stan) Compile() (*Model, error) {
 		return newChain(compiled.Coordinates, compiled.Step), nil
 	}
 	m := newModel(compiled.Coordinates, compiled.Position, graph.ToLogSpace(compiled.LogDensity))
-	m.fromStan, m.variables = true, compiled.Parameters
+	m.fromStan, m.variables, m.written = true, compiled.Parameters, compiled.Written
 	return m, nil
 }
 

@@ -11,12 +11,13 @@ import (
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
 )
 
 // A Kind is a way in which a model or a sampler fails.
 type Kind string
 
-// The kinds. The first three are faults of the model, and the rest of the sampler.
+// The kinds. The first three are faults of the model, the last of the arithmetic, and the rest of the sampler.
 const (
 	Improper   Kind = "improper"   // infinite mass in this direction
 	HeavyTail  Kind = "heavy-tail" // a polynomial tail
@@ -25,6 +26,7 @@ const (
 	Frozen     Kind = "frozen"     // moves with probability below 0.05, and less further on
 	Explosion  Kind = "explosion"  // leaves for infinity
 	Trapped    Kind = "trapped"    // the radius never changes
+	Rounding   Kind = "rounding"   // as written, the model gives ±∞ or NaN in float64
 )
 
 // A Finding is one thing that a user may need to act on.
@@ -44,6 +46,8 @@ type Finding struct {
 	Remedy   string       `json:"remedy"`
 	// Tails, of a heavy-tail finding, has each parameter whose moments end.
 	Tails []Tail `json:"tails,omitempty"`
+	// Source, of a rounding finding, is the operation to change.
+	Source *model.Place `json:"source,omitempty"`
 
 	measured bool // Mass is known
 }

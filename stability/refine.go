@@ -38,7 +38,7 @@ func (e *evidence) refine(ctx context.Context, r *Result) error {
 		return err
 	}
 	if r.Proper == nil || *r.Proper {
-		for _, step := range []func(context.Context) error{q.settleVerdict, q.findHeavyTails, q.findModes} {
+		for _, step := range []func(context.Context) error{q.settleVerdict, q.findHeavyTails, q.findModes, q.findRounding} {
 			if err := step(ctx); err != nil {
 				return err
 			}

@@ -24,18 +24,43 @@ func newFormulaInterpreter(exact bool) *interpreter {
 	return in
 }
 
-// CompileFormula returns the value of tree, which was parsed from source. The position holds the free names in order.
-func CompileFormula(g *graph.Graph, source string, tree *syntax.Expr, free []Free, set map[string]string) (*graph.Node, error) {
+// A Formula is an expression for a log density, or for a density.
+type Formula struct {
+	Source    string
+	Tree      *syntax.Expr
+	IsDensity bool
+	// Free are the names that the position holds, in order.
+	Free []Free
+	Set  map[string]string
+}
+
+// Compile returns the log density.
+func (f Formula) Compile(g *graph.Graph) (*graph.Node, error) {
 	in := newFormulaInterpreter(true)
+	result, err := in.runFormula(f)
+	if err != nil {
+		return nil, err
+	}
+	return in.Build(g, []cell{result})[0], nil
+}
+
+// Written is for a formula that compiles.
+func (f Formula) Written() *Written {
+	in := newFormulaInterpreter(true)
+	result, _ := in.runFormula(f)
+	return &Written{Written: in.AsWritten(result), place: func(offset int) syntax.Place { return syntax.PlaceIn(f.Source, min(offset, len(f.Source))) }}
+}
+
+func (in *interpreter) runFormula(formula Formula) (cell, error) {
 	scope := map[string]value{"pi": in.scalar(in.apply("pi"))}
-	for _, name := range slices.Sorted(maps.Keys(set)) {
-		v, err := in.constant(name, set[name])
+	for _, name := range slices.Sorted(maps.Keys(formula.Set)) {
+		v, err := in.constant(name, formula.Set[name])
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		scope[name] = v
 	}
-	for _, f := range free {
+	for _, f := range formula.Free {
 		in.Next()
 		v := vectorOf(mapped(max(f.Size, 1), func(int) cell { return in.Input(PositionInput) }))
 		if f.Size == 0 {
@@ -43,16 +68,20 @@ func CompileFormula(g *graph.Graph, source string, tree *syntax.Expr, free []Fre
 		}
 		scope[f.Name] = v
 	}
-	v, err := in.evaluateFormula(source, tree, scope)
+	v, err := in.evaluateFormula(formula.Source, formula.Tree, scope)
 	switch {
 	case err != nil:
-		return nil, err
+		return 0, err
 	case !v.isScalar():
-		return nil, fault.Inputf("the formula gives %v, and a density is one number: use sum(…) or prod(…)", v.shape)
+		return 0, fault.Inputf("the formula gives %v, and a density is one number: use sum(…) or prod(…)", v.shape)
 	case len(in.target) > 0: // an argument out of its domain
 		v.cells = []cell{in.Select(in.Add(one, in.Sum(in.target)), v.cells[0], notANumber)}
 	}
-	return in.Build(g, v.cells)[0], nil
+	if formula.IsDensity {
+		in.at(ofDensity)
+		return in.apply("log", v.cells[0]), nil
+	}
+	return v.cells[0], nil
 }
 
 func (in *interpreter) evaluateFormula(source string, tree *syntax.Expr, scope map[string]value) (_ value, err error) {

@@ -71,6 +71,7 @@ func newInterpreter(slots int) *interpreter {
 		gaps: map[[2]cell]cell{}, movingEnds: map[*syntax.Statement]bool{},
 	}
 	in.Algebra = matrix.NewAlgebra(trace.New(), in.spend)
+	in.Origin = func() int { return in.offset }
 	return in
 }
 

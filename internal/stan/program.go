@@ -20,6 +20,8 @@ type Result struct {
 	Step *draw.Step
 	// Notes tell the user what was skipped in the data.
 	Notes []string
+	// Written runs a target's program again, which spares keeping its tape.
+	Written func() *Written
 }
 
 // nextSuffix marks the generated quantity that is a parameter's next value.
@@ -28,13 +30,39 @@ const nextSuffix = "_next"
 // Compile runs a program on its data.
 func Compile(g *graph.Graph, program *syntax.Program, d Data) (result Result, err error) {
 	defer program.Catch(&err)
+	r, err := runProgram(program, d)
+	if err != nil {
+		return Result{}, err
+	}
+	result = r.build(g, r.parameters, r.next)
+	result.Notes, result.Written = r.notes, func() *Written {
+		again, _ := runProgram(program, d) // it has succeeded once
+		again.at(ofTarget)
+		w := &Written{again.AsWritten(again.Sum(again.target)), program.Place, program.Place(0).File, map[int]string{}}
+		for _, s := range program.Blocks[syntax.Parameters] {
+			w.declared[s.Type.Offset] = s.Target.Text
+		}
+		return w
+	}
+	return result, nil
+}
+
+// A finished run has its results on the tape.
+type finished struct {
+	*interpreter
+	parameters []declared
+	next       []cell
+	notes      []string
+}
+
+func runProgram(program *syntax.Program, d Data) (finished, error) {
 	in := newInterpreter(program.Slots)
 	for _, f := range program.Functions {
 		in.functions[f.Name] = append(in.functions[f.Name], f)
 	}
 	found, notes, err := d.resolve(program.Blocks[syntax.Data])
 	if err != nil {
-		return Result{}, err
+		return finished{}, err
 	}
 	for _, v := range found {
 		in.budget = min(in.budget+WorkPerDatum*len(v.Values), MaxWork)
@@ -51,7 +79,7 @@ func Compile(g *graph.Graph, program *syntax.Program, d Data) (result Result, er
 		parameters = append(parameters, in.declareParameter(s, !ownChain))
 	}
 	if in.InputLength(PositionInput) == 0 {
-		return Result{}, fault.Inputf("the program has no parameter, so there is no chain to study")
+		return finished{}, fault.Inputf("the program has no parameter, so there is no chain to study")
 	}
 	in.runBlock(program, syntax.TransformedParameters)
 	var next []cell
@@ -61,9 +89,7 @@ func Compile(g *graph.Graph, program *syntax.Program, d Data) (result Result, er
 	} else {
 		in.runBlock(program, syntax.Model)
 	}
-	result = in.build(g, parameters, next)
-	result.Notes = notes
-	return result, nil
+	return finished{in, parameters, next, notes}, nil
 }
 
 // runBlock holds the block's variables to their constraints at its end, as Stan does.

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -73,12 +72,8 @@ func (f files) store(recovered any, err *error) {
 	switch failure := recovered.(type) {
 	case nil:
 	case *Error:
-		for _, candidate := range slices.Backward(f) {
-			if candidate.base <= failure.Offset {
-				*err = &Error{candidate.name, candidate.text, failure.Offset - candidate.base, failure.Message}
-				return
-			}
-		}
+		source := f.holding(failure.Offset)
+		*err = &Error{source.name, source.text, failure.Offset - source.base, failure.Message}
 	default:
 		panic(failure)
 	}

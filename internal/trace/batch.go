@@ -86,7 +86,9 @@ func (p *plan) flatten(outputs [][]Real) []int32 {
 	for _, output := range outputs {
 		read(output, shared)
 	}
-	absorbed := func(id int32) bool { return readers[id] == readBySum && p.functionOf(id) == sum && !p.KeepExact }
+	absorbed := func(id int32) bool {
+		return readers[id] == readBySum && p.functionOf(id) == sum && !p.KeepExact && !(p.sealed && p.addsOne(id))
+	}
 
 	inUse := make([]int32, 0, len(p.entries))
 	for id := int32(len(p.entries)) - 1; id >= 0; id-- {

@@ -9,7 +9,7 @@ import (
 
 // Build returns a node for each list of outputs, and nil for an empty list.
 func (t *Tape) Build(g *graph.Graph, outputs ...[]Real) []*graph.Node {
-	b := &builder{t.newPlan(outputs), g}
+	b := &builder{plan: t.newPlan(outputs), graph: g}
 	nodes := make([]*node, len(outputs))
 	for i, output := range outputs {
 		if len(output) > 0 {
@@ -21,7 +21,8 @@ func (t *Tape) Build(g *graph.Graph, outputs ...[]Real) []*graph.Node {
 
 type builder struct {
 	*plan
-	graph *graph.Graph
+	graph  *graph.Graph
+	reader int // the origin of the batch that is being built
 }
 
 // node returns the array of a batch's members.
@@ -31,6 +32,8 @@ func (b *builder) node(number int32) *node {
 		return batch.node
 	}
 	members := batch.members
+	defer func(reader int) { b.reader = reader }(b.reader)
+	b.reader = b.originOf(members[0])
 	switch s := b.sites[b.entries[members[0]].site]; s.function {
 	case nil:
 		index := make([]int, len(members))
@@ -186,13 +189,13 @@ func (b *builder) gather(list []Real) *node {
 		}
 		return b.graph.Data(values)
 	case !slices.ContainsFunc(list, func(r Real) bool { return r != list[0] }):
-		return b.node(source).At(int(b.positions[list[0].id()])).Repeat(len(list))
+		return b.read(source).At(int(b.positions[list[0].id()])).Repeat(len(list))
 	}
 	index := make([]int, len(list))
 	for i, r := range list {
 		index[i] = int(b.positions[r.id()])
 	}
-	return b.node(source).Gather(index)
+	return b.read(source).Gather(index)
 }
 
 // assemble returns the array of any list.
@@ -207,7 +210,7 @@ func (b *builder) assemble(list []Real) *node {
 		source := b.source(part.list[0])
 		whole := source >= 0 && len(b.batches[source].members) < len(part.list) // join it once, then repeat
 		if whole {
-			pieces = append(pieces, b.node(source))
+			pieces = append(pieces, b.read(source))
 		} else {
 			pieces = append(pieces, b.gather(part.list))
 		}

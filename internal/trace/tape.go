@@ -34,10 +34,14 @@ func (r Real) id() int32 { return int32(r) }
 type Tape struct {
 	// KeepExact records an operation on numbers whose result float64 would round, and keeps sums as they are grouped.
 	KeepExact bool
+	// Origin says where in the source the next entry comes from.
+	Origin func() int
 
 	entries []entry
 	args    []Real
 	sites   []site
+	origins []int // of the sites
+	sealed  bool  // see AsWritten
 	siteIDs map[site]int32
 	recent  [256]int32 // sites, plus 1, by the hash of their place
 	place   uint64
@@ -59,7 +63,7 @@ type site struct {
 
 // New returns an empty tape.
 func New() *Tape {
-	return &Tape{siteIDs: map[site]int32{}, inputs: map[string]int{}, rounded: map[int32]float64{}, folders: map[*scalar.Function]*folder{}}
+	return &Tape{Origin: func() int { return 0 }, siteIDs: map[site]int32{}, inputs: map[string]int{}, rounded: map[int32]float64{}, folders: map[*scalar.Function]*folder{}}
 }
 
 // Place identifies where in the program the next entries come from.
@@ -85,6 +89,7 @@ func (t *Tape) record(s site, args ...Real) Real {
 		if id, known = t.siteIDs[s]; !known {
 			id = int32(len(t.sites))
 			t.sites, t.siteIDs[s] = append(t.sites, s), id
+			t.origins = append(t.origins, t.Origin())
 		}
 		*recent = id + 1
 	}
