@@ -86,24 +86,27 @@ func (p *plan) flatten(outputs [][]Real) []int32 {
 	for _, output := range outputs {
 		read(output, shared)
 	}
-	absorbed := func(id int32) bool {
-		return readers[id] == readBySum && p.functionOf(id) == sum && !p.KeepExact && !(p.sealed && p.addsOne(id))
-	}
-
-	inUse := make([]int32, 0, len(p.entries))
+	// A site's sums are absorbed only if most can be, or a few would split off from their batch.
+	inUse, balance := make([]int32, 0, len(p.entries)), make([]int, len(p.sites))
 	for id := int32(len(p.entries)) - 1; id >= 0; id-- {
-		if readers[id] == 0 {
+		switch {
+		case readers[id] == 0:
 			continue
+		case readers[id] == readBySum:
+			balance[p.entries[id].site]++
+		default:
+			balance[p.entries[id].site]--
 		}
-		if p.functionOf(id) == sum {
+		if inUse = append(inUse, id); p.functionOf(id) == sum {
 			read(p.argsOf(id), readBySum)
 		} else {
 			read(p.argsOf(id), shared)
 		}
-		if !absorbed(id) {
-			inUse = append(inUse, id)
-		}
 	}
+	absorbed := func(id int32) bool {
+		return readers[id] == readBySum && p.functionOf(id) == sum && balance[p.entries[id].site] >= 0 && !p.KeepExact && !(p.sealed && p.addsOne(id))
+	}
+	inUse = slices.DeleteFunc(inUse, absorbed)
 	slices.Reverse(inUse)
 
 	var pending []Real
