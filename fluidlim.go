@@ -10,7 +10,11 @@ package fluidlim
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/drift"
@@ -29,6 +33,8 @@ var ErrInput = fault.ErrInput
 type Problem struct {
 	Model   *model.Model
 	Sampler sampler.Settings
+	// Run, if given, is a finished run of that sampler. [Analyze] says how near it came to each finding.
+	Run *stability.Run
 }
 
 // Settings say how to compute. The zero value gives the defaults.
@@ -41,6 +47,8 @@ type Settings struct {
 	Kernels string
 	// Lambda is the radius, below 1, that stable limits must reach from the unit sphere; 0 means ½.
 	Lambda float64
+	// Budget bounds the evaluations of the density in [Analyze]; 0 means no bound.
+	Budget int64
 	// Progress, if given, hears of long work, from any goroutine.
 	Progress func(task string, done, total int64)
 }
@@ -59,10 +67,14 @@ type Header struct {
 	TrustedReason *string      `json:"trusted_reason"`
 }
 
+func (p Problem) header(sampler string, s Settings) Header {
+	return Header{Schema, p.Model.Parameters(), sampler, s.Seed, maybe.None(), nil}
+}
+
 // open checks that the points lie in the model's space, and builds the chain, after any warm-up.
 func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*chain.Chain, Header, error) {
 	if p.Model == nil {
-		return nil, Header{}, fault.Inputf("the problem has no model")
+		return nil, Header{}, errNoModel
 	}
 	for _, point := range points {
 		if err := p.Model.Check(point); err != nil {
@@ -86,7 +98,7 @@ func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*
 	if err != nil {
 		return nil, Header{}, err
 	}
-	header := Header{Schema, p.Model.Parameters(), c.Sampler.String() + origin, s.Seed, maybe.None(), nil}
+	header := p.header(c.Sampler.String()+origin, s)
 	if b := c.BlackBox; b != nil {
 		header.TrustedRadius, header.TrustedReason = maybe.Number(b.Radius), &b.Reason
 	}
@@ -100,6 +112,7 @@ func (p Problem) open(ctx context.Context, s Settings, points ...model.Point) (*
 type Analysis struct {
 	Header
 	stability.Result
+	Budget stability.Budget `json:"budget"`
 }
 
 // Analyze says whether the chain comes back from the tails, and how fast.
@@ -112,12 +125,45 @@ func (p Problem) analyze(ctx context.Context, s Settings) (Analysis, error) {
 	if !(1e-6 <= lambda && lambda < 1) {
 		return Analysis{}, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
 	}
-	c, header, err := p.open(ctx, s)
+	if err := p.check(s); err != nil {
+		return Analysis{}, err
+	}
+	a := Analysis{Header: p.header("none: the budget ran out while it was being set up", s)}
+	var err error
+	a.Result, a.Budget, err = stability.Within(ctx, p.Model, s.Budget, lambda, func(ctx context.Context, m *model.Model, meter *model.Meter) (stability.Result, error) {
+		c, header, err := Problem{Model: m, Sampler: p.Sampler}.open(ctx, s)
+		if err != nil || meter.Exceeded() {
+			return stability.Result{}, err
+		}
+		a.Header, c.Fitted = header, p.Run != nil
+		return stability.Analyze(ctx, c, lambda)
+	})
 	if err != nil {
 		return Analysis{}, err
 	}
-	result, err := stability.Analyze(ctx, c, lambda)
-	return Analysis{header, result}, err
+	if p.Run != nil {
+		a.Approached(*p.Run)
+	}
+	return a, nil
+}
+
+var errNoModel = fault.Inputf("the problem has no model")
+
+func (p Problem) check(s Settings) error {
+	switch {
+	case p.Model == nil:
+		return errNoModel
+	case s.Budget < 0:
+		return fault.Inputf("the budget must be a number of evaluations, or 0 for none, not %d", s.Budget)
+	case p.Run == nil:
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Run.Values)) {
+		if values := p.Run.Values[name]; len(values) != len(p.Run.Divergent) || !(floats.Norm(values, 1) < math.Inf(1)) {
+			return fault.Inputf("the run must have one finite value of %.40q for each of the %d elements of Divergent", name, len(p.Run.Divergent))
+		}
+	}
+	return nil
 }
 
 // A MeanStep is the result of [Drift].

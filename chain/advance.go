@@ -34,6 +34,7 @@ func (t *Tile) Advance(ctx context.Context, steps int64) error {
 
 // step makes a proposal in each lane, and tests it.
 func (t *Tile) step(ctx context.Context) error {
+	t.chain.Model.Spend(len(t.starts) * max(t.chain.traits.Leapfrogs, 1))
 	if t.streams.Draw(); t.hamiltonian == nil {
 		t.propose()
 	} else if err := t.proposeTrajectory(ctx); err != nil {

@@ -51,6 +51,8 @@ type Chain struct {
 	// Adapted means that the scale comes from a warm-up. Bulk is then what that saw, if it settled.
 	Adapted bool
 	Bulk    *Bulk
+	// Fitted means that the scale comes from the warm-up of a finished run.
+	Fitted bool
 	// BlackBox is nil for a model with a formula.
 	BlackBox *BlackBox
 

@@ -35,6 +35,7 @@ func (c *Chain) Growth(ctx context.Context, direction []float64, radius float64,
 		if ctx.Err() != nil {
 			return g, ctx.Err()
 		}
+		c.Model.Spend(lanes)
 		t.streams.Draw()
 		t.plain.Run()
 		for lane := range lanes {

@@ -148,6 +148,7 @@ func (t *ownTile) Advance(ctx context.Context, steps int64) error {
 		if (due || left == steps) && ctx.Err() != nil {
 			return ctx.Err()
 		}
+		t.chain.Model.Spend(len(t.starts))
 		t.streams.Draw()
 		if t.anchored < len(t.starts) {
 			t.plain.Run()

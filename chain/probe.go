@@ -43,6 +43,7 @@ func (p *Probe) Place(at model.Point) (Arithmetic, error) {
 	if err := a.chain.checkReach(at.Float64s()); err != nil {
 		return Anchored, err
 	}
+	a.chain.Model.Spend(1)
 	a.set(0, at)
 	a.share()
 	if len(a.settle([]int{0}, p.arithmetic[:])) == 0 {
@@ -67,7 +68,11 @@ func (p *Probe) Ascent() []float64 {
 
 // Run makes the proposals.
 func (p *Probe) Run(ctx context.Context) error {
-	switch traits := p.moves.anchors.chain.traits; {
+	c := p.moves.anchors.chain
+	if c.traits.MaxDepth == 0 { // a tree counts as it grows
+		c.Model.Spend(p.moves.lanes * max(c.traits.Leapfrogs, 1))
+	}
+	switch traits := c.traits; {
 	case traits.MaxDepth > 0:
 		return p.runTrees(ctx)
 	case traits.Leapfrogs > 0:

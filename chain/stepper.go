@@ -120,5 +120,6 @@ func (s *Stepper) run(design *draw.Design, first int, arithmetic Arithmetic) {
 		}
 		s.machines[arithmetic] = program().Bind(s.chain.kernels, s.lanes, s.input, s.kick, s.weight, s.bad)
 	}
+	s.chain.Model.Spend(s.lanes)
 	s.machines[arithmetic].Run()
 }

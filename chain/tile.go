@@ -73,6 +73,7 @@ func (c *Chain) newTile(lanes int, w *warmUp) *Tile {
 // Start puts one chain at each start. They draw from the substreams of key, numbered from first.
 func (t *Tile) Start(starts []model.Point, key noise.Key, first int) error {
 	t.starts, t.steps = starts, 0
+	t.chain.Model.Spend(len(starts))
 	clear(t.arithmetic)
 	for lane := range t.lanes { // idle lanes repeat a start, to keep clear of slow special values
 		t.seed(lane, key.Derive(uint64(first+lane)))

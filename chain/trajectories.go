@@ -96,6 +96,7 @@ func (p *trajectories) grow(ctx context.Context, count int, draw func(lane int, 
 			return err
 		}
 		p.leap()
+		p.chain.Model.Spend(active)
 		for lane, tree := range p.trees[:count] {
 			if p.resting[lane] {
 				continue

@@ -34,7 +34,7 @@ type Bulk struct {
 	// Centre is the median of the chains' means.
 	Centre []float64
 	// Ends are the last states of the chains, at which log π is LogDensities.
-	Ends [][]float64
+	Ends         [][]float64
 	LogDensities []float64
 }
 
@@ -121,6 +121,7 @@ func (w *warmUp) start() error {
 		for i := range t.proposal {
 			t.proposal[i] = startBox * (2*random.Float64() - 1)
 		}
+		t.chain.Model.Spend(warmUpChains)
 		t.plainReview.Run()
 		for lane := range warmUpChains {
 			if allFinite(t.proposedCarried, t.lanes, lane) {

@@ -104,7 +104,7 @@ func (m *Model) Function() *graph.Function { return m.logDensity.Function }
 
 // WithFunction returns the model of a variant of [Model.Function].
 func (m *Model) WithFunction(f *graph.Function) *Model {
-	return newModel(m.parameters, m.position, f.Call(m.position))
+	return newModel(m.parameters, m.position, f.Call(m.position)).Metered(m.meter)
 }
 
 // Err returns the first failure of the code that the model calls, such as a

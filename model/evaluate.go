@@ -21,6 +21,7 @@ const (
 // small model gives them to the last digits. A large one gives ten digits of the
 // value and of the gradient's largest element, in float64 where that is enough.
 func (m *Model) LogDensity(at Point) (value float64, gradient []float64) {
+	m.Spend(1)
 	if e := m.inFloat64(); e != nil {
 		outputs, jittered := e.Evaluate(at.rounded, 0), e.Evaluate(at.rounded, jitter)
 		agree := func(a, b []float64) bool {
@@ -37,6 +38,7 @@ func (m *Model) LogDensity(at Point) (value float64, gradient []float64) {
 
 // Depth returns asinh(−log π), which stays in range where log π does not. It is +∞ where there is no density.
 func (m *Model) Depth(at Point) float64 {
+	m.Spend(1)
 	value := m.alone().Evaluate(at.Input, -60)[0][0]
 	switch mantissa, exponent := value.Parts(); {
 	case math.IsNaN(mantissa):

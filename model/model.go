@@ -20,6 +20,9 @@ import (
 // MaxDimension is the largest number of parameters.
 const MaxDimension = stan.MaxDimension
 
+// An UnknownNameError says that Set has a name which the model does not.
+type UnknownNameError = stan.UnknownNameError
+
 // A Formula is a density in Stan's expression syntax. Give one of LogPDF and
 // PDF; neither need be normalised. Its free names are the parameters.
 type Formula struct {
@@ -34,13 +37,15 @@ type Formula struct {
 
 // A Model is a compiled target. It is immutable and safe for concurrent use.
 type Model struct {
-	parameters []string
-	position   *graph.Node
-	logDensity *graph.Node
-	fromStan   bool
-	variables  []stan.Parameter     // of a Stan program
-	written    func() *stan.Written // nil if there is no source
-	step       *draw.Step           // of a chain of the user's own
+	parameters  []string
+	position    *graph.Node
+	logDensity  *graph.Node
+	fromStan    bool
+	variables   []stan.Parameter     // of a Stan program
+	written     func() *stan.Written // nil if there is no source
+	step        *draw.Step           // of a chain of the user's own
+	meter       *Meter
+	transformed func() (names []string, values *graph.Node)
 
 	alone, withGradient func() *graph.Tape   // log π in exact arithmetic
 	inFloat64           func() *vm.Evaluator // log π and its gradient; nil for a small model
@@ -133,7 +138,7 @@ func compareNaturally(a, b string) int {
 func (f Formula) declare(names []string) (parameters []string, free []stan.Free, err error) {
 	for _, name := range slices.Sorted(maps.Keys(f.Set)) {
 		if !slices.Contains(names, name) {
-			return nil, nil, fault.Inputf("cannot set %.40q: the formula has no such name%s", name, fault.Suggest(name, names))
+			return nil, nil, stan.UnknownName(name, "the formula has no such name", names)
 		}
 	}
 	hasVector := false

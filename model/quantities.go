@@ -1,6 +1,9 @@
 package model
 
 import (
+	"math"
+	"slices"
+
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/vm"
 )
@@ -41,3 +44,25 @@ func (m *Model) Quantities() Quantities {
 
 // At returns the quantities at a point, in float64.
 func (q Quantities) At(point []float64) []float64 { return q.evaluator.Evaluate(point, 0)[0] }
+
+// Transformed returns the cells of a Stan program's transformed parameters. No coordinate sets them.
+func (m *Model) Transformed() (q Quantities) {
+	if m.transformed == nil {
+		return q
+	}
+	if names, values := m.transformed(); names != nil {
+		q.Names, q.evaluator = names, vm.NewEvaluator(graph.ToLogSpace(values))
+	}
+	return q
+}
+
+// Resolved is [Quantities.At] with 0 for each value that is mostly rounding error, as a + b is far out along a = −b.
+func (q Quantities) Resolved(point []float64) []float64 {
+	values := slices.Clone(q.At(point))
+	for i, jittered := range q.evaluator.Evaluate(point, jitter)[0] {
+		if math.Abs(jittered-values[i]) > 1e-4*math.Abs(values[i]) {
+			values[i] = 0
+		}
+	}
+	return values
+}

@@ -60,6 +60,7 @@ func (s Stan) Compile() (*Model, error) {
 	}
 	m := newModel(compiled.Coordinates, compiled.Position, graph.ToLogSpace(compiled.LogDensity))
 	m.fromStan, m.variables, m.written = true, compiled.Parameters, compiled.Written
+	m.transformed = compiled.Transformed
 	return m, nil
 }
 

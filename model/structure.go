@@ -20,7 +20,7 @@ func (m *Model) Size() int {
 func (m *Model) Terms(limit int) []*Model {
 	var terms []*Model
 	for _, term := range graph.Terms(m.logDensity, limit) {
-		terms = append(terms, newModel(m.parameters, m.position, term))
+		terms = append(terms, newModel(m.parameters, m.position, term).Metered(m.meter))
 	}
 	return terms
 }

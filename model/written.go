@@ -16,6 +16,7 @@ type Place = syntax.Place
 // A Written is the log density as Stan would compute it: in float64, with nothing rewritten. It is for one goroutine.
 type Written struct {
 	*stan.Written
+	model         *Model
 	machine       *vm.Machine
 	input, output []float64
 }
@@ -25,7 +26,7 @@ func (m *Model) AsWritten() *Written {
 	if m.written == nil {
 		return nil
 	}
-	w := &Written{Written: m.written(), input: kernel.NewRows(m.Dim() * kernel.Vector), output: kernel.NewRows(kernel.Vector)}
+	w := &Written{Written: m.written(), model: m, input: kernel.NewRows(m.Dim() * kernel.Vector), output: kernel.NewRows(kernel.Vector)}
 	w.machine = vm.Compile(w.Node).Bind(kernel.Available()[0], kernel.Vector, func(*graph.Node) []float64 { return w.input }, w.output)
 	return w
 }
@@ -40,6 +41,7 @@ func (m *Model) WithoutSource() *Model {
 // Fails reports, for each point, whether the log density comes out as ±∞ or NaN.
 func (w *Written) Fails(points ...[]float64) []bool {
 	var fails []bool
+	w.model.Spend(len(points))
 	for batch := range slices.Chunk(points, kernel.Vector) {
 		for k := range w.input {
 			w.input[k] = batch[k%kernel.Vector%len(batch)][k/kernel.Vector]

@@ -48,14 +48,20 @@ type Finding struct {
 	Tails []Tail `json:"tails,omitempty"`
 	// Source, of a rounding finding, is the operation to change.
 	Source *model.Place `json:"source,omitempty"`
+	// Fit says how near a finished run came, if one was given.
+	Fit *Approach `json:"fit,omitempty"`
 
-	measured bool // Mass is known
+	measured  bool // Mass is known
+	bounds    []bound
+	firstMode []float64 // of a multimodal finding, whose From is the second
 }
 
 // A Tail says that a parameter's moments exist below the order Exponent, and no others.
 type Tail struct {
 	Name     string  `json:"name"`
 	Exponent float64 `json:"exponent"`
+	// Transformed marks a transformed parameter. These come last.
+	Transformed bool `json:"transformed"`
 }
 
 // A region is serious from these shares of the mass, or of Stan's default starts.

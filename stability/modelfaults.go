@@ -32,7 +32,7 @@ func (q *inquiry) findHeavyTails(context.Context) error {
 	f := Finding{Kind: HeavyTail, Serious: heaviest.Exponent < 2+exponentSlack, Direction: heaviest.Ridge.Direction()}
 	var names []string
 	for _, t := range tails {
-		if f.Tails = append(f.Tails, Tail{q.quantities.Names[t.Index], t.Exponent}); t.Exponent < heaviest.Exponent*1.05 {
+		if f.Tails = append(f.Tails, Tail{Name: q.quantities.Names[t.Index], Exponent: t.Exponent}); t.Exponent < heaviest.Exponent*1.05 {
 			names = append(names, q.quantities.Names[t.Index])
 		}
 	}
@@ -86,7 +86,7 @@ func (q *inquiry) findModes(ctx context.Context) error {
 		}
 		apart := floats.SubTo(make([]float64, len(mode.Point)), mode.Point, modes[0].Point)
 		q.add(Finding{
-			Kind: Multimodal, Serious: mode.Share >= seriousMass, From: mode.Point, Mass: maybe.Number(mode.Share), measured: true,
+			Kind: Multimodal, Serious: mode.Share >= seriousMass, From: mode.Point, firstMode: modes[0].Point, Mass: maybe.Number(mode.Share), measured: true,
 			Where: fmt.Sprintf("a second mode, reached from the first as %s", q.describe(apart)), Direction: q.heading(mode.Point),
 			Evidence: fmt.Sprintf("it holds about %.2g%% of the mass, behind a fall of %.3g in log π; %d of %d chains left it in %d steps",
 				100*mode.Share, mode.Barrier, crossed, crossingChains, steps),

@@ -37,11 +37,12 @@ func (e *evidence) refine(ctx context.Context, r *Result) error {
 	if err := q.settleMass(ctx); err != nil {
 		return err
 	}
-	if r.Proper == nil || *r.Proper {
-		for _, step := range []func(context.Context) error{q.settleVerdict, q.findHeavyTails, q.findModes, q.findRounding} {
+	if q.endStage(ctx, false); r.Proper == nil || *r.Proper {
+		for _, step := range []func(context.Context) error{q.settleVerdict, q.findHeavyTails, q.findTransformedTails, q.findModes, q.findRounding} {
 			if err := step(ctx); err != nil {
 				return err
 			}
+			q.endStage(ctx, true)
 		}
 	}
 	r.Measured.Ridges = len(t.Ridges)

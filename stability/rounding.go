@@ -19,6 +19,8 @@ const (
 	stanAttempts = 100
 	// lapsesTried bounds the failing points that are traced to their cause.
 	lapsesTried = 12
+	// sidesNamed bounds the parameters that say where it is.
+	sidesNamed = 3
 )
 
 // A lapse is where the model as written begins to fail, on the way out from the bulk.
@@ -70,7 +72,7 @@ func (q *inquiry) findRounding(ctx context.Context) error {
 	if f.From = nearest.edge; !slices.Equal(f.From, q.Centre) {
 		f.Direction = q.heading(f.From)
 		var sides []string
-		for _, i := range q.leading(f.Direction)[:min(len(q.leading(f.Direction)), 3)] {
+		for _, i := range q.leading(f.Direction)[:min(len(q.leading(f.Direction)), sidesNamed)] {
 			sides = append(sides, q.beyond(f.From, i))
 		}
 		f.Where = nearest.Where + ", with " + sentence(sides)
@@ -78,7 +80,7 @@ func (q *inquiry) findRounding(ctx context.Context) error {
 	q.weigh(&f, inside)
 	// Stan draws a start again if it fails, so before a warm-up only a long run of failures counts.
 	share := float64(len(lost)) / float64(len(starts))
-	if q.chain.Adapted {
+	if q.warmsUp() {
 		share = math.Pow(share, stanAttempts)
 	}
 	if q.nearestLapse(written, lost) != nil {

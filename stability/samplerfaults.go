@@ -105,7 +105,7 @@ func (q *inquiry) findFrozen(ctx context.Context, direction []float64, neck *tri
 		return err
 	}
 	f.Remedy = q.frozenRemedy(f)
-	if q.chain.Adapted && q.stranded != nil && !f.Serious {
+	if q.warmsUp() && q.stranded != nil && !f.Serious {
 		stuck, err := burst.Stuck(ctx, q.chain, points(q.stranded), 3*stuckFor, q.chain.Key("stranded"))
 		if err = unlessUnreadable(err); err != nil {
 			return err
@@ -174,7 +174,7 @@ const boxChains, boxSteps = 256, 200
 // weighStarts makes a finding serious if Stan's default starts end up in it. A warm-up would have led them out.
 func (q *inquiry) weighStarts(ctx context.Context, f *Finding, lost func(context.Context, [][]float64) (int, error)) error {
 	starts := q.boxStarts(boxChains)
-	if q.chain.Adapted || len(starts) == 0 {
+	if q.warmsUp() || len(starts) == 0 {
 		return nil
 	}
 	n, err := lost(ctx, starts)

@@ -28,7 +28,7 @@ type terrain struct {
 	reference *chain.Chain
 	// Its chains ended in the bulk, or were stranded far below it.
 	ends, stranded [][]float64
-	sample    []model.Point // see draws
+	sample         []model.Point // see draws
 }
 
 // explore finds the bulk by sampling, since the mode of a funnel lies in its neck, and follows the ridges out.

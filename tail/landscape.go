@@ -19,12 +19,13 @@ type landscape struct {
 	dim                     int
 	heights, slopes, errors *vm.Program
 	evaluations             atomic.Int64
+	spend                   func(evaluations int)
 }
 
 func newLandscape(m *model.Model, frame Frame) *landscape {
 	logDensity, position := m.Graph()
 	return &landscape{
-		Frame: frame, dim: m.Dim(),
+		Frame: frame, dim: m.Dim(), spend: m.Spend,
 		heights: vm.Compile(logDensity), slopes: vm.Compile(logDensity, graph.Gradient(logDensity, position)),
 		errors: vm.Compile(graph.RoundingError(logDensity, false)),
 	}
@@ -49,6 +50,7 @@ func (g *gauge) run(program *vm.Program, points [][]float64, gradients *mat.Dens
 		g.machines[program] = program.Bind(kernel.Available()[0], g.lanes, func(*graph.Node) []float64 { return g.input }, g.value, g.gradient)
 	}
 	g.evaluations.Add(int64(len(points)))
+	g.spend(len(points))
 	values := make([]float64, len(points))
 	for first := 0; first < len(points); first += g.lanes {
 		count := min(g.lanes, len(points)-first)

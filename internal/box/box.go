@@ -16,12 +16,13 @@ import (
 type Box struct {
 	function *graph.Function
 	dim      int
+	spend    func(evaluations int)
 }
 
 // Of returns the box behind a model, or nil if the model has a formula.
 func Of(m *model.Model) *Box {
 	if function := m.Function(); function != nil {
-		return &Box{function.Unchecked(), m.Dim()}
+		return &Box{function.Unchecked(), m.Dim(), m.Spend}
 	}
 	return nil
 }
@@ -30,10 +31,11 @@ func Of(m *model.Model) *Box {
 func (b *Box) HasGradient() bool { return b.function.HasSlopes() }
 
 // values returns log π at each point.
-func (b *Box) values(points [][]float64) []float64 { return evaluate(b.function, points) }
+func (b *Box) values(points [][]float64) []float64 { return b.evaluate(b.function, points) }
 
 // evaluate returns the rows of a function's results.
-func evaluate(f *graph.Function, points [][]float64) []float64 {
+func (b *Box) evaluate(f *graph.Function, points [][]float64) []float64 {
+	b.spend(len(points))
 	if len(points) == 0 {
 		return nil
 	}

@@ -59,7 +59,7 @@ func (b *Box) approach(point, from []float64, withGradient bool) (density, gradi
 	for i, distance := range []float64{1e-4, 1e-7, 1e-10} {
 		x := [][]float64{floats.AddScaledTo(make([]float64, b.dim), point, distance, from)}
 		if densities[i] = b.values(x)[0]; withGradient {
-			gradients[i] = math.Log(floats.Norm(evaluate(b.function.WithSlopes(), x)[1:], 2))
+			gradients[i] = math.Log(floats.Norm(b.evaluate(b.function.WithSlopes(), x)[1:], 2))
 		}
 	}
 	rises := func(y [3]float64) bool { return y[1]-y[0] > 1e-3 && y[2]-y[1] > 0.5*(y[1]-y[0]) }

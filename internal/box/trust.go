@@ -111,7 +111,7 @@ func (b *Box) read(points [][]float64, steps Steps) []reading {
 			withErrors[len(withErrors)-1][b.dim+i] = math.Abs(x[i])
 		}
 	}
-	bounds, moves := evaluate(b.function.WithErrors(), withErrors), b.trialMoves(steps)
+	bounds, moves := b.evaluate(b.function.WithErrors(), withErrors), b.trialMoves(steps)
 	readings := make([]reading, len(points))
 	for k, x := range points {
 		r := &readings[k]
@@ -119,7 +119,7 @@ func (b *Box) read(points [][]float64, steps Steps) []reading {
 			continue
 		}
 		mayOverflow := floats.Norm(x, 2) > 2*ExcusedBeyond && !slices.Contains(x, 0) // an axis may lie in a cusp
-		if mayOverflow && b.HasGradient() && !allFinite(evaluate(b.function.WithSlopes(), [][]float64{x})) {
+		if mayOverflow && b.HasGradient() && !allFinite(b.evaluate(b.function.WithSlopes(), [][]float64{x})) {
 			r.value = math.NaN()
 			continue
 		}

@@ -31,50 +31,67 @@ func analyzeCommand() *cobra.Command {
 	var required []string
 	choices := slices.Sorted(maps.Keys(requirements))
 	j := newJob(&cobra.Command{
-		Use:   "analyze [MODEL]",
-		Short: "Say whether the chain comes back from the tails, and how fast",
+		Use:   "analyze [MODEL] [CHANGED MODEL]",
+		Short: "Say whether the chain comes back from the tails, how fast, and where not",
 		Example: `  fluidlim analyze weibull-mixture --set delta=0.3
   fluidlim analyze --pdf='(1 + x^2) * exp(-x^2 - y^2)' --proposal student-t --df 3
-  fluidlim analyze --logpdf='-dot_self(x)/2' --dim 20 --require geometric`,
+  fluidlim analyze --logpdf='-dot_self(x)/2' --dim 20 --require geometric
+  fluidlim analyze model.stan changed.stan --data data.json --require no-serious`,
 	}, func(ctx context.Context, j *job) error {
 		for _, name := range required {
 			if requirements[name] == nil {
 				return fault.Inputf("--require takes %s, not %.40q%s", strings.Join(choices, ", "), name, fault.Suggest(name, choices))
 			}
 		}
-		var result fluidlim.Analysis
-		err := j.withTable([]string{"radius", "speed", "acceptance"}, func(out *csvFile) (err error) {
-			result, err = fluidlim.Analyze(ctx, j.problem, j.settings)
-			for _, rung := range result.Measured.Ladder {
-				err = cmp.Or(err, out.write("", rung.Radius, float64(rung.Speed), rung.Acceptance))
-			}
-			return err
-		})
-		if err != nil {
-			return err
+		analyze := j.analyze
+		if j.second != nil {
+			analyze = j.compare
 		}
-		if err := j.show(result.Header, result, func(p *page) { describeAnalysis(p, result.Result) }); err != nil {
-			return err
-		}
+		result, err := analyze(ctx)
 		for _, name := range required {
-			if name == "proper" && result.Proper == nil || name == "no-serious" && result.Serious == nil {
-				return fmt.Errorf("%w: %s is undecided", errUnmet, name)
-			}
-			if (name == "proper" || name == "no-serious") && !requirements[name](result.Result) {
-				return fmt.Errorf("%w: there is a serious finding (%s), and %s was required", errUnmet, result.Findings[0].Kind, name)
-			}
-			if !requirements[name](result.Result) {
-				return fmt.Errorf("%w: the verdict is %s, and %s was required", errUnmet, result.Ergodicity, name)
-			}
+			err = cmp.Or(err, require(name, result))
 		}
-		return nil
+		return err
 	})
+	j.analyzes = true
 	j.settings.Lambda = 0.5
 	j.Flags().StringSliceVar(&required, "require", nil, "exit with status 3 unless the chain is this: "+strings.Join(choices, ", "))
 	j.Flags().Var(&positive{&j.settings.Lambda}, "lambda", "the radius, below 1, that stable limits must reach")
+	j.Flags().Var(&count[int64]{&j.settings.Budget}, "budget", "stop after so many evaluations of the density, with what is settled by then")
 	j.Flags().String("out", "", "write the drift along the slowest direction, by radius, to this CSV `file`")
 	j.complete("require", choices)
 	return j.withSharedFlags()
+}
+
+func (j *job) analyze(ctx context.Context) (stability.Result, error) {
+	var result fluidlim.Analysis
+	err := j.withTable([]string{"radius", "speed", "acceptance"}, func(out *csvFile) (err error) {
+		result, err = fluidlim.Analyze(ctx, j.problem, j.settings)
+		for _, rung := range result.Measured.Ladder {
+			err = cmp.Or(err, out.write("", rung.Radius, float64(rung.Speed), rung.Acceptance))
+		}
+		return err
+	})
+	if err != nil {
+		return result.Result, err
+	}
+	return result.Result, j.show(result.Header, result, func(p *page) {
+		if describeAnalysis(p, result.Result); result.Budget.Limit.Known() {
+			p.row("Budget", "%d of %.0f evaluations were used", result.Budget.Used, result.Budget.Limit)
+		}
+	})
+}
+
+func require(name string, r stability.Result) error {
+	switch {
+	case requirements[name](r):
+		return nil
+	case name == "proper" && r.Proper == nil, name == "no-serious" && r.Serious == nil:
+		return fmt.Errorf("%w: %s is undecided", errUnmet, name)
+	case (name == "proper" || name == "no-serious") && len(r.Findings) > 0:
+		return fmt.Errorf("%w: there is a serious finding (%s), and %s was required", errUnmet, r.Findings[0].Kind, name)
+	}
+	return fmt.Errorf("%w: the verdict is %s, and %s was required", errUnmet, r.Ergodicity, name)
 }
 
 var headlines = map[stability.Ergodicity]string{
@@ -119,6 +136,9 @@ func describeAnalysis(p *page, r stability.Result) {
 			p.row(label, "%-7s %-16s %s", c.Status, c.Name, c.Evidence)
 			label = ""
 		}
+	}
+	if r.Measured.Radius == 0 { // the budget ran out first
+		return
 	}
 	p.row("Measured", "%s out to radius %g, %s and %s: numerical evidence, not a proof",
 		fault.Count(r.Measured.Rays, "ray"), r.Measured.Radius, fault.Count(r.Measured.Flows, "flow"), fault.Count(r.Measured.Ridges, "ridge"))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -48,7 +47,7 @@ func (j *job) loadExec(args []string) (*model.Model, error) {
 	}
 	j.title, j.release = j.command, func() {
 		if messages := stop(); messages != "" && j.Context().Err() == nil {
-			fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note:", messages)
+			j.note("%s", messages)
 		}
 	}
 	return m, nil

@@ -1,32 +1,68 @@
 package cli
 
 import (
-	"fmt"
+	"cmp"
 	"io"
+	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/data"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/sampler"
+	"github.com/fluidlim/fluidlim/stability"
 )
 
-// loadFit sets the sampler to the one that a run of CmdStan used.
-func (j *job) loadFit(file io.Reader) error {
+// loadFits sets the sampler to that of the first chain of a run of CmdStan, and pools the draws of all.
+func (j *job) loadFits() error {
 	for _, flag := range []string{"scale", "cov", "proposal", "df", "weights", "cap", "leapfrog", "max-depth"} {
 		if j.Flags().Changed(flag) {
-			return fault.Inputf("the file fixes the whole sampler, so --%s cannot go with it", flag)
+			return fault.Inputf("--fit: the file fixes the whole sampler, so --%s cannot go with it", flag)
 		}
 	}
-	fit, err := data.ReadFit(file)
-	if err != nil {
-		return err
+	var quantities model.Quantities
+	if j.analyzes {
+		quantities = j.problem.Model.Quantities()
 	}
-	if err := checkFit(fit, j.problem.Model); err != nil {
-		return err
+	run := &stability.Run{Values: map[string][]float64{}}
+	var first data.Fit
+	for i, path := range j.fits {
+		err := readFile("fit", path, func(file io.Reader) error {
+			fit, err := data.ReadFit(file, quantities.Names...)
+			if err = cmp.Or(err, checkFit(fit, j.problem.Model)); err != nil {
+				return err
+			}
+			for name, values := range fit.Draws.Values {
+				run.Values[name] = append(run.Values[name], values...)
+			}
+			switch run.Divergent = append(run.Divergent, fit.Draws.Divergent...); {
+			case i == 0:
+				first = fit
+				return j.useSampler(fit)
+			case slices.Contains(j.fits[:i], path):
+				return fault.Inputf("it is given twice")
+			case !slices.Equal(fit.Columns, first.Columns):
+				return fault.Inputf("its columns are not those of %s, so the two are not chains of one run", j.fits[0])
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
+	if len(j.fits) > 1 {
+		j.note("each chain has a step size and a metric of its own; those of %s are used", j.fits[0])
+	}
+	maps.DeleteFunc(run.Values, func(_ string, values []float64) bool { return len(values) == 0 || len(values) != len(run.Divergent) })
+	missing := slices.DeleteFunc(slices.Clone(quantities.Names), func(name string) bool { return run.Values[name] != nil })
+	if j.problem.Run = run; len(missing) > 0 {
+		j.note("the fit has no finite draws of %s, so it cannot say how near they came to a finding", shorten(model.ListNames(missing), 80))
+	}
+	return nil
+}
+
+func (j *job) useSampler(fit data.Fit) error {
 	s := fittedSampler(fit)
 	if asked := j.problem.Sampler.Name; asked != "" && asked != s.Name {
 		return fault.Inputf("the run used %s, not %.40q", s.Name, asked)
@@ -36,10 +72,10 @@ func (j *job) loadFit(file io.Reader) error {
 	}
 	j.problem.Sampler = s
 	if s.Name == "hmc" && fit.Adapted {
-		fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: Stan keeps the number of leapfrog steps from its last warm-up step, and does not record it; int_time over the step size gives %d\n", s.Leapfrogs)
+		j.note("Stan keeps the number of leapfrog steps from its last warm-up step, and does not record it; int_time over the step size gives %d", s.Leapfrogs)
 	}
 	if foreignColumns(fit, j.problem.Model) {
-		fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: the fit's columns (%s) do not name the model's parameters, so its metric is matched to them by position\n", shorten(model.ListNames(fit.Columns), 80))
+		j.note("the fit's columns (%s) do not name the model's parameters, so its metric is matched to them by position", shorten(model.ListNames(fit.Columns), 80))
 	}
 	return nil
 }
@@ -58,9 +94,8 @@ func checkFit(fit data.Fit, m *model.Model) error {
 // foreignColumns reports whether a formula's parameters are other than the fit's first
 // columns. Those of a Stan program are in the fit's order, under names of their own.
 func foreignColumns(fit data.Fit, m *model.Model) bool {
-	plain := strings.NewReplacer("[", ".", "]", "")
 	return !m.FromStan() && !slices.EqualFunc(m.Parameters(), fit.Columns[:min(len(fit.Columns), m.Dim())], func(parameter, column string) bool {
-		return plain.Replace(parameter) == column
+		return data.ColumnName(parameter) == column
 	})
 }
 

@@ -65,7 +65,7 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 		j.title = cmp.Or(j.formula.LogPDF, j.formula.PDF)
 		m, err := j.formula.Compile()
 		if err == nil && slices.Contains(m.Parameters(), "e") {
-			fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note: e is read as a parameter; for the constant, write exp(…) or e()")
+			j.note("e is read as a parameter; for the constant, write exp(…) or e()")
 		}
 		return m, err
 	case typed:
@@ -75,7 +75,7 @@ func (j *job) loadModel(args []string) (*model.Model, error) {
 	case isProgram:
 		j.title = strings.Join(slices.Concat(args, j.program.Data, j.set), " ")
 		j.program.Path, j.program.Set = args[0], j.formula.Set
-		j.program.Note = func(note string) { fmt.Fprintln(j.ErrOrStderr(), "fluidlim: note:", note) }
+		j.program.Note = func(note string) { j.note("%s", note) }
 		return j.program.Compile()
 	case strings.ContainsAny(args[0], "^(*"):
 		return nil, fault.Inputf("a formula goes after --logpdf or --pdf")

@@ -24,13 +24,19 @@ type job struct {
 	modelFlags
 	samplerFlags
 	progress *progress
+
+	analyzes bool // it takes a second model, and reads the draws of a fit
+	second   *job
 }
 
 func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
 	j := &job{Command: cmd}
 	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return fmt.Errorf("expected one model, found %.60q and %.60q; put a formula or a list in quotes", args[0], args[1])
+		switch models, _ := j.splitArguments(args); {
+		case len(models) > 2 && j.analyzes:
+			return fmt.Errorf("expected one model or two, found %d; put a formula or a list in quotes", len(models))
+		case len(models) > 1 && !j.analyzes:
+			return fmt.Errorf("expected one model, found %.60q and %.60q; put a formula or a list in quotes", models[0], models[1])
 		}
 		return nil
 	}
@@ -77,7 +83,27 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w%s", err, fault.Suggest(name, names))
 }
 
+// splitArguments tells models from the further files that a shell makes of --fit out_*.csv.
+func (j *job) splitArguments(args []string) (models, fits []string) {
+	for _, arg := range args {
+		if j.fits != nil && strings.HasSuffix(arg, ".csv") {
+			fits = append(fits, arg)
+		} else {
+			models = append(models, arg)
+		}
+	}
+	return models, fits
+}
+
+func (j *job) note(format string, args ...any) {
+	fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: "+format+"\n", args...)
+}
+
 func (j *job) load(args []string) (err error) {
+	args, fits := j.splitArguments(args)
+	if j.fits = append(j.fits, fits...); len(args) == 2 {
+		return j.loadPair(args)
+	}
 	if j.problem.Model, err = j.loadModel(args); err != nil {
 		return err
 	}

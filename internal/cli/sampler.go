@@ -13,14 +13,17 @@ import (
 )
 
 // samplerFlags hold the text of the flags that are not settings as they stand.
-type samplerFlags struct{ scale, weights string }
+type samplerFlags struct {
+	scale, weights string
+	fits           []string
+}
 
 func (j *job) addSamplerFlags() {
 	flags, s := j.Flags(), &j.problem.Sampler
 	flags.StringVar(&s.Name, "sampler", "", "the sampler's `name`: "+strings.Join(sampler.Names(), ", ")+" (default rwm, and for a Stan program nuts with --scale auto)")
 	flags.StringVar(&j.scale, "scale", "", "the step size: one `number`, one for each coordinate, or auto for a warm-up (default 1)")
 	flags.String("cov", "", "a `file` with the proposal's covariance matrix")
-	flags.String("fit", "", "take the sampler, its step size and its metric from this output `file` of CmdStan")
+	flags.StringArrayVar(&j.fits, "fit", nil, "take the sampler, its step size and its metric from this output `file` of CmdStan; repeat it for the draws of more chains")
 	flags.StringVar(&s.Proposal, "proposal", "", "the `law` of rwm's noise: normal (the default), uniform or student-t")
 	flags.Var(&positive{&s.DF}, "df", "the degrees of freedom of student-t")
 	flags.StringVar(&j.weights, "weights", "", "mwg's `odds` for each coordinate (default even)")
@@ -36,7 +39,7 @@ func (j *job) addSamplerFlags() {
 func (j *job) loadSampler() (err error) {
 	s, given := &j.problem.Sampler, j.Flags().Changed
 	if given("fit") {
-		return j.readFlagFile("fit", j.loadFit)
+		return j.loadFits()
 	}
 	if s.AutoScale = j.scale == "auto"; given("scale") && !s.AutoScale {
 		if s.Scale, err = numbers(j.scale, "--scale takes positive numbers or auto"); err != nil {
@@ -70,7 +73,10 @@ func (j *job) readFlagFile(flag string, read func(io.Reader) error) error {
 	if !j.Flags().Changed(flag) {
 		return nil
 	}
-	path := j.Flag(flag).Value.String()
+	return readFile(flag, j.Flag(flag).Value.String(), read)
+}
+
+func readFile(flag, path string, read func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return fault.Inputf("--%s: %w", flag, err)

@@ -34,6 +34,7 @@ type Fit struct {
 	Dense    [][]float64
 
 	Columns []string // the model's own, such as theta.1
+	Draws   Draws    // empty unless some were wanted
 }
 
 // An output is what CmdStan's CSV holds beside the draws.
@@ -43,13 +44,16 @@ type output struct {
 	metric   [][]float64
 	inMetric bool
 	finished bool
+	draws    *drawReader
 }
 
-// ReadFit reads the output CSV of one chain. It passes over the draws, of which there may be any number.
-func ReadFit(r io.Reader) (Fit, error) {
+// ReadFit reads the output CSV of one chain. It keeps the draws of the wanted cells, such as theta[2].
+// If none is wanted it passes over the draws, of which there may then be any number.
+func ReadFit(r io.Reader, wanted ...string) (Fit, error) {
 	o := output{settings: map[string]string{}}
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 1<<16), maxFitLine)
+	var badDraw error // which a file that is cut short explains better
 	for number, kept := 1, 0; lines.Scan(); number++ {
 		line := lines.Bytes()
 		switch {
@@ -66,8 +70,15 @@ func ReadFit(r io.Reader) (Fit, error) {
 			if o.settings["method"] != "sample" {
 				return Fit{}, o.notSamples()
 			}
+			if len(wanted) > 0 {
+				o.draws = newDrawReader(o.columns, wanted)
+			}
 		default:
-			o.inMetric = false
+			if o.inMetric = false; o.draws != nil && badDraw == nil {
+				if err := o.draws.read(line); err != nil {
+					badDraw = fault.Inputf("line %d: %w", number, err)
+				}
+			}
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
@@ -75,7 +86,14 @@ func ReadFit(r io.Reader) (Fit, error) {
 	} else if err != nil {
 		return Fit{}, fault.Inputf("%w", err)
 	}
-	return o.fit()
+	f, err := o.fit()
+	if err = cmp.Or(err, badDraw); err != nil {
+		return Fit{}, err
+	}
+	if o.draws != nil {
+		f.Draws = o.draws.after(o.savedWarmUp())
+	}
+	return f, nil
 }
 
 const maxFitLine = 32 << 20

@@ -4,22 +4,19 @@ package parallel
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
 // Map returns f(0), …, f(n − 1), or the error with the lowest index.
+// An error stops no other call, since the work that is done would then depend on the threads.
 func Map[T any](ctx context.Context, threads, n int, f func(i int) (T, error)) ([]T, error) {
 	results, errs := make([]T, n), make([]error, n)
-	var failed atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(threads)
-	for i := 0; i < n && !failed.Load() && ctx.Err() == nil; i++ {
+	for i := 0; i < n && ctx.Err() == nil; i++ {
 		group.Go(func() error {
-			if results[i], errs[i] = f(i); errs[i] != nil {
-				failed.Store(true)
-			}
+			results[i], errs[i] = f(i)
 			return nil
 		})
 	}

@@ -18,6 +18,19 @@ type Data struct {
 	Set map[string]string
 }
 
+// An UnknownNameError is bad input that sets a name which the model does not have.
+type UnknownNameError struct {
+	Name string
+	error
+}
+
+func (e *UnknownNameError) Unwrap() error { return e.error }
+
+// UnknownName returns such an error, with a suggestion from the names that the model has.
+func UnknownName(name, reason string, names []string) error {
+	return &UnknownNameError{name, fault.Inputf("cannot set %.40q: %s%s", name, reason, fault.Suggest(name, names))}
+}
+
 func declarationOf(s *syntax.Statement) data.Declaration {
 	d := data.Declaration{Name: s.Target.Text, Integer: s.Type.Name == "int"}
 	for _, size := range writtenSizes(s.Type) {
@@ -46,7 +59,7 @@ func (d Data) resolve(block []*syntax.Statement) (found map[string]data.Variable
 	for _, name := range slices.Sorted(maps.Keys(d.Set)) {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return nil, nil, fault.Inputf("cannot set %.40q: the data block has no such variable%s", name, fault.Suggest(name, names))
+			return nil, nil, UnknownName(name, "the data block has no such variable", names)
 		}
 		v, err := newFormulaInterpreter(false).constant(name, d.Set[name])
 		if err != nil {

@@ -22,6 +22,8 @@ type Result struct {
 	Notes []string
 	// Written runs a target's program again, which spares keeping its tape.
 	Written func() *Written
+	// Transformed does likewise, for the cells of the transformed parameters.
+	Transformed func() (names []string, values *graph.Node)
 }
 
 // nextSuffix marks the generated quantity that is a parameter's next value.
@@ -35,6 +37,7 @@ func Compile(g *graph.Graph, program *syntax.Program, d Data) (result Result, er
 		return Result{}, err
 	}
 	result = r.build(g, r.parameters, r.next)
+	result.Transformed = func() ([]string, *graph.Node) { return transformed(program, d) }
 	result.Notes, result.Written = r.notes, func() *Written {
 		again, _ := runProgram(program, d) // it has succeeded once
 		again.at(ofTarget)
