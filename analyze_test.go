@@ -106,6 +106,12 @@ func squares(count int) string {
 	return sum.String()
 }
 
+func TestAThinRidgeIsFoundInManyDimensions(t *testing.T) {
+	if got := analyze(t, typed("-sqrt(1+x^2+y^2"+squares(60)+")-log(1+(x+2*y)^8*(2*x-y)^2)")); got.Ergodicity != stability.Subgeometric {
+		t.Errorf("got %s, %q", got.Ergodicity, got.Reasons)
+	}
+}
+
 func TestInconclusiveSaysWhy(t *testing.T) {
 	for _, test := range []struct {
 		problem fluidlim.Problem
@@ -118,7 +124,6 @@ func TestInconclusiveSaysWhy(t *testing.T) {
 		{typed("-(x^2+y^2)*(1-1/cosh(y-0.37*x))"), "strip"},
 		{typed("x-exp(x-5e14)"), "not seen to carry"},
 		{typed("-x^2+exp(exp(x-2000))"), "rises again"},
-		{typed("-sqrt(1+x^2+y^2" + squares(60) + ")-log(1+(x+2*y)^8*(2*x-y)^2)"), "thin ridge"},
 		{typed("log(1-x^2)"), "no tail"},
 		{typed("-exp(exp(x))-x^2"), "cannot be read"},
 		{under(sampler.Settings{Proposal: "student-t", DF: 1}, typed("-x^2")), "moments only below p = 1"},

@@ -41,10 +41,19 @@ const (
 )
 
 // Travel runs a chain from each start until its distance from the centre has fallen by the factor.
-func Travel(ctx context.Context, c *chain.Chain, starts [][]float64, centre []float64, factor, work float64, key noise.Key) (Journey, error) {
+// The distance along any of the ignored directions, which are orthonormal, does not count.
+func Travel(ctx context.Context, c *chain.Chain, starts [][]float64, centre []float64, factor, work float64, key noise.Key, ignored ...[]float64) (Journey, error) {
+	offset := make([]float64, len(centre))
+	distance := func(x []float64) float64 {
+		floats.SubTo(offset, x, centre)
+		for _, direction := range ignored {
+			floats.AddScaled(offset, -floats.Dot(offset, direction), direction)
+		}
+		return floats.Norm(offset, 2)
+	}
 	points, initial := make([]model.Point, len(starts)), make([]float64, len(starts))
 	for i, x := range starts {
-		points[i], initial[i] = model.NewPoint(x...), floats.Distance(x, centre, 2)
+		points[i], initial[i] = model.NewPoint(x...), distance(x)
 	}
 	r, err := start(c, points, key)
 	if err != nil {
@@ -68,7 +77,7 @@ func Travel(ctx context.Context, c *chain.Chain, starts [][]float64, centre []fl
 		worst := 0.0
 		for lane := range starts {
 			r.Position(lane, r.position)
-			share := floats.Distance(r.position, centre, 2) / initial[lane]
+			share := distance(r.position) / initial[lane]
 			if arrived[lane] = arrived[lane] || share*factor <= 1; arrived[lane] {
 				continue
 			}

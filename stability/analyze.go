@@ -33,9 +33,9 @@ type evidence struct {
 	escape []float64
 	// sticky says where, at a finite distance, acceptance falls to zero although the density is bounded.
 	sticky string
-	// pole and cusp are where the density, and its gradient, grow without bound. Near a pole the density is distance^−poleOrder.
+	// pole and cusp are where the density, and its gradient, grow without bound.
 	pole, cusp []float64
-	poleOrder  float64
+	poleMass   poleMass
 	// frozenCrease is a thin ridge on which a huge gradient stops every move, and thrown means that one makes steps of any length.
 	frozenCrease []float64
 	thrown       bool

@@ -2,7 +2,6 @@ package stability
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/fluidlim/fluidlim/internal/box"
@@ -48,6 +47,6 @@ func (e *evidence) inspectBlackBox(ctx context.Context) error {
 		}
 	}
 	pole, cusp := c.BlackBox.Hazards(ctx, slices.Min(c.Sampler.Scale().Sizes()), e.fearsCusps())
-	e.noteHazards(pole, cusp, math.Inf(1)) // float64 cannot tell whether it has finite mass
+	e.noteHazards(pole, cusp, unknownMass) // float64 cannot tell whether it has finite mass
 	return ctx.Err()
 }

@@ -19,7 +19,7 @@ import (
 const journeyChains, journeyWork = 16, 2e10
 
 // travel runs chains from generic directions, at a multiple of the bulk's radius.
-func (q *inquiry) travel(ctx context.Context, span, factor, work float64) (burst.Journey, error) {
+func (q *inquiry) travel(ctx context.Context, span, factor, work float64, ignored ...[]float64) (burst.Journey, error) {
 	key, starts := q.chain.Key("journeys"), make([][]float64, journeyChains)
 	for i := range starts {
 		starts[i] = q.Along(sphere.Scaled(float64(1-i%2*2), key.Derive(uint64(i/2)).Direction(q.chain.Dim())), span*q.Radius)
@@ -27,7 +27,7 @@ func (q *inquiry) travel(ctx context.Context, span, factor, work float64) (burst
 	if starts = q.WithDensity(starts); len(starts) == 0 {
 		return burst.Journey{Fate: burst.Lingers}, nil
 	}
-	j, err := burst.Travel(ctx, q.chain, starts, q.Centre, factor, work, key.Derive(math.Float64bits(span)))
+	j, err := burst.Travel(ctx, q.chain, starts, q.Centre, factor, work, key.Derive(math.Float64bits(span)), ignored...)
 	if burst.Unreadable(err) {
 		return burst.Journey{Fate: burst.Lingers}, nil
 	}
@@ -45,7 +45,7 @@ func (q *inquiry) leaps() bool {
 
 // settleFlight looks for a chain that is not skip-free to be thrown out, or to keep its distance for ever.
 func (q *inquiry) settleFlight(ctx context.Context) (decided bool, err error) {
-	if !q.leaps() {
+	if q.calm = !q.leaps(); q.calm {
 		return false, nil
 	}
 	if q.chain.Sampler.Traits().Unadjusted { // a step that outgrows the radius overshoots by ever more
@@ -60,7 +60,14 @@ func (q *inquiry) settleFlight(ctx context.Context) (decided bool, err error) {
 		}
 	}
 	near, err := q.travel(ctx, 1e3, 1e2, journeyWork/20)
-	if err != nil || near.Fate != burst.Explodes && near.Fate != burst.Trapped {
+	if q.calm = near.Steps > 0 && (near.Fate == burst.Arrives || near.Fate == burst.Lingers); err != nil || near.Steps == 0 {
+		return false, err
+	}
+	// Where only a few directions overshoot, a chain comes in along the others until it is frozen.
+	if ray := q.heading(near.At); near.Fate == burst.Lingers && q.isFrozenAlong(ray) {
+		return true, q.settleFrozen(ctx, ray)
+	}
+	if q.calm {
 		return false, err
 	}
 	// What holds at both radii, with a mean step in proportion to the radius at the top of the ladder, goes on.
@@ -102,23 +109,25 @@ func (q *inquiry) settleGeometric(ctx context.Context) error {
 	}
 	stdErr := 0.0
 	for _, t := range q.trials {
-		if t.beta > beta+0.1+2*t.betaError {
+		if t.beta > beta+0.02+2*t.betaError {
 			beta, stdErr = min(t.beta, 0), t.betaError
 		}
 	}
 
-	// Whole journeys meet any valley that draws the chain in and is no ridge.
-	spans, factor := [2]float64{20, 200}, 3.0
+	// Whole journeys meet any valley that draws the chain in and is no ridge. Each coordinate
+	// starts at the span, and must come in, so that harmless ones do not hide the rest.
+	spans, factor, root := [2]float64{15, 150}, 4.0, math.Sqrt(float64(q.chain.Dim()))
 	if beta < -0.4 {
 		spans, factor = [2]float64{1e3, 1e5}, 100
 	}
 	var journeys [2]burst.Journey
+	gentle := q.gentleRidges(spans[0])
 	for i, span := range spans {
 		var err error
-		if journeys[i], err = q.travel(ctx, span, factor, journeyWork); err != nil {
+		if journeys[i], err = q.travel(ctx, span*root, factor*root, journeyWork, gentle...); err != nil {
 			return err
 		} else if journeys[i].Fate != burst.Arrives {
-			q.Reasons = append(q.Reasons, fmt.Sprintf("from %g times the radius of the bulk, some chains did not come in within the %d steps that were run", span, journeys[i].Steps))
+			q.Reasons = append(q.Reasons, fmt.Sprintf("from %.2g times the radius of the bulk, some chains did not come in within the %d steps that were run; a longer run of simulate would show where they linger", span*root, journeys[i].Steps))
 			return nil
 		}
 	}
@@ -132,7 +141,26 @@ func (q *inquiry) settleGeometric(ctx context.Context) error {
 	}
 	q.decide(Geometric, q.heading(journeys[1].At), "chains come in from every start and along each of %d ridges, in a number of steps that grows no faster than the distance", len(q.trials))
 	q.Beta, q.BetaError, q.Rate.Kind = maybe.Number(beta), maybe.Number(stdErr), RateGeometric
+	q.releaseFluid()
 	return nil
+}
+
+// gentleRidges spans the harmless ridges that are still nearly level at a multiple of the bulk's radius, as under a wide prior.
+// A journey could not wait for a chain to diffuse along them. It keeps one direction at least.
+func (q *inquiry) gentleRidges(span float64) (basis [][]float64) {
+	const levelSlope = 0.02 // of log π, over a step
+	for _, t := range q.trials {
+		sections := t.ridge.Sections
+		i := slices.IndexFunc(sections[1:], func(s tail.Section) bool { return s.Radius > span*q.Radius })
+		if i < 0 || !t.ridge.IsEven() || len(basis) == q.chain.Dim()-1 {
+			continue
+		}
+		slope := (sections[i].LogDensity - sections[i+1].LogDensity) / floats.Distance(sections[i].Point, sections[i+1].Point, 2)
+		if direction := t.ridge.Direction(); slope*q.chain.Sampler.Scale().Along(direction) < levelSlope {
+			basis = extendBasis(basis, direction)
+		}
+	}
+	return basis
 }
 
 // unexplained reports whether a doubt is about a ridge on which the chain may stick. That one coordinate of mwg does is no matter, where it was run.
@@ -148,8 +176,13 @@ func (q *inquiry) obstacleToGeometric() string {
 			return fmt.Sprintf("on a ridge along %s, bursts out to distance %.2g showed no clear speed; a longer run there would settle it", drift.FormatDirection(t.ridge.Direction()), floats.Distance(t.ridge.Top().Point, q.Centre, 2))
 		}
 	}
+	return q.obstacleOffRidges()
+}
+
+// obstacleOffRidges names anything else that may hold or throw the chain. The drift on a ray may have one of the allowed trends.
+func (q *inquiry) obstacleOffRidges(allowed ...drift.Trend) string {
 	for _, d := range q.decays {
-		if d.Trend != drift.Steady && d.Trend != drift.Growing || d.Exponent < -1-1e-6-3*d.Error {
+		if d.Trend != drift.Steady && d.Trend != drift.Growing && !slices.Contains(allowed, d.Trend) || d.Exponent < -1-1e-6-3*d.Error {
 			return "no geometric rate was sought, since " + d.Describe()
 		}
 	}

@@ -107,12 +107,7 @@ func tangents(b flow.Branch, key noise.Key) [][]float64 {
 	}
 	basis := [][]float64{b.Path[0]}
 	for _, v := range append(candidates, key.Derive(0).Direction(len(basis[0])), key.Derive(1).Direction(len(basis[0]))) {
-		for _, earlier := range basis {
-			v = sphere.Tangent(earlier, v)
-		}
-		if floats.Norm(v, 2) > 1e-4 {
-			basis = append(basis, sphere.Unit(v))
-		}
+		basis = extendBasis(basis, v)
 	}
 	return basis[1:]
 }

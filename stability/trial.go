@@ -8,63 +8,93 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/burst"
+	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/tail"
 )
 
-// A conduct is how a chain does on a ridge.
-type conduct int
-
-const (
-	unclear  conduct = iota
-	harmless         // halving the distance takes of order r steps, or fewer
-	slow             // it takes r^(1+β), for a positive β
-	frozen           // it takes more than any power, or at least moves cease
-)
-
 // A trial is a ladder of bursts along one ridge.
 type trial struct {
 	ridge *tail.Ridge
+	key   noise.Key
 	rungs []rung // from the lowest up
 	conduct
 	beta, betaError float64 // NaN if not fitted
+	// byWidth means that too few moves were seen to fit β, so that it comes from the shape of the ridge.
+	byWidth bool
 }
 
 type rung struct {
 	section  tail.Section
 	distance float64
+	fall     float64
 	burst.Pace
 }
 
-// paceWork bounds one burst; it is about a quarter of a second.
-const paceWork = 1.5e9
+const (
+	// paceWork bounds one burst at first; it is about a tenth of a second.
+	paceWork        = 5e8
+	wantedBetaError = 0.012
+)
 
-// tryRidges runs the chain on each ridge, but for those that mirror another.
-func (t *terrain) tryRidges(ctx context.Context) ([]trial, error) {
-	var ridges []*tail.Ridge
-	for i, r := range t.Ridges {
+// A ridge that may be the slowest gets each of these multiples of the work, until its β has the wanted error.
+var efforts = []float64{4, 16}
+
+// tryRidges runs the chain on each of the ridges, and then for longer on those that may be the slowest.
+func (t *terrain) tryRidges(ctx context.Context, ridges []*tail.Ridge) ([]trial, error) {
+	trials, err := parallel.Map(ctx, t.chain.Options.Threads, len(ridges), func(i int) (trial, error) {
+		defer t.chain.Options.Progress("running on ridges", int64(i+1), int64(len(ridges)))
+		return t.try(ctx, ridges[i], t.chain.Key("pace").Derive(uint64(i)), 1)
+	})
+	for _, effort := range efforts {
+		if err != nil {
+			break
+		}
+		open := t.undecided(trials)
+		_, err = parallel.Map(ctx, t.chain.Options.Threads, len(open), func(i int) (_ any, err error) {
+			defer t.chain.Options.Progress("running on the slowest ridges", int64(i+1), int64(len(open)))
+			*open[i], err = t.try(ctx, open[i].ridge, open[i].key.Derive(uint64(effort)), effort)
+			return nil, err
+		})
+	}
+	return trials, err
+}
+
+// undecided returns the two slowest trials whose exponents are rough, and may be the largest.
+func (t *terrain) undecided(trials []trial) (open []*trial) {
+	surely := math.Inf(-1)
+	for _, tried := range trials {
+		if tried.conduct == frozen {
+			return nil
+		} else if tried.conduct == slow && !tried.byWidth {
+			surely = max(surely, tried.beta-tried.betaError)
+		}
+	}
+	for i, tried := range trials {
+		rough := tried.conduct == unclear || tried.conduct == slow && tried.betaError > wantedBetaError
+		if rough && len(tried.rungs) > 0 && t.isLong(tried.ridge) && !tried.ridge.IsEven() && !(tried.beta+3*tried.betaError < surely) {
+			open = append(open, &trials[i])
+		}
+	}
+	slices.SortStableFunc(open, func(a, b *trial) int { return compareTrials(*b, *a) })
+	return open[:min(len(open), 2)]
+}
+
+// unmirrored leaves out the ridges that repeat two others.
+func unmirrored(all []tail.Ridge) (ridges []*tail.Ridge) {
+	for i, r := range all {
 		twins := 0
 		for _, other := range ridges {
-			if mirrors(r, *other) {
+			if r.Trend == tail.Power && other.Trend == tail.Power && isWide(r) && isWide(*other) && math.Abs(r.Exponent-other.Exponent) < 0.01 {
 				twins++
 			}
 		}
 		if len(r.Sections) > 1 && twins < 2 {
-			ridges = append(ridges, &t.Ridges[i])
+			ridges = append(ridges, &all[i])
 		}
 	}
-	return parallel.Map(ctx, t.chain.Options.Threads, len(ridges), func(i int) (trial, error) {
-		defer t.chain.Options.Progress("running on ridges", int64(i+1), int64(len(ridges)))
-		return t.try(ctx, ridges[i], i)
-	})
-}
-
-func mirrors(a, b tail.Ridge) bool {
-	if a.Trend == tail.Power && b.Trend == tail.Power && isWide(a) && isWide(b) {
-		return math.Abs(a.Exponent-b.Exponent) < 0.01
-	}
-	return false
+	return ridges
 }
 
 // isWide reports whether a ridge fills a cone, so that rays meet it.
@@ -79,7 +109,7 @@ func (t *terrain) ladder(r *tail.Ridge) []int {
 	const highest = 1e9
 	lowest, spacing := 0.0, 1.4
 	if t.isLong(r) {
-		lowest, spacing = min(5*t.Radius, r.Top().Radius/100), 5
+		lowest, spacing = min(5*t.Radius, r.Top().Radius/100), 2.5
 	}
 	var picked []int
 	for i, s := range slices.Backward(r.Sections[1:]) {
@@ -90,97 +120,54 @@ func (t *terrain) ladder(r *tail.Ridge) []int {
 	return picked
 }
 
-func (t *terrain) try(ctx context.Context, r *tail.Ridge, number int) (trial, error) {
-	result := trial{ridge: r, beta: math.NaN(), betaError: math.NaN()}
-	measure := func(i int, work float64) (rung, error) {
-		s := r.Sections[i]
-		place := burst.Place{
-			Point: s.Point, Distance: floats.Distance(s.Point, t.Centre, 2), Fall: r.Fall(i),
-			Outward: sphere.Unit(floats.SubTo(make([]float64, len(s.Point)), s.Point, r.Sections[i-1].Point)),
-		}
-		pace, err := burst.Measure(ctx, t.chain, place, work, t.chain.Key("pace").Derive(uint64(number)).Derive(uint64(i)))
-		return rung{s, place.Distance, pace}, err
-	}
+func (t *terrain) measure(ctx context.Context, tried *trial, i int, wanted, work float64) (rung, error) {
+	s, before := tried.ridge.Sections[i], tried.ridge.Sections[i-1]
+	chord := floats.SubTo(make([]float64, len(s.Point)), s.Point, before.Point)
+	place := burst.Place{Point: s.Point, Fall: tried.ridge.Fall(i), Outward: sphere.Scaled(s.Radius/(s.Radius-before.Radius), chord)}
+	pace, err := burst.Measure(ctx, t.chain, place, wanted, work, tried.key.Derive(uint64(i)))
+	return rung{s, floats.Distance(s.Point, t.Centre, 2), place.Fall, pace}, err
+}
 
-	// Where the top is quick, one or two rungs below it are enough. Otherwise the ladder is climbed as far as the work allows.
-	sections := t.ladder(r)
+// try begins at the top. Where that is quick, a few rungs below it are enough. Otherwise the ladder is climbed as far as the work allows.
+func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort float64) (trial, error) {
+	tried := trial{ridge: r, key: key, beta: math.NaN(), betaError: math.NaN()}
+	wanted, work := 0.04/math.Pow(effort, 0.35), effort*paceWork
+	sections, long := t.ladder(r), t.isLong(r)
 	var top rung
-	for len(sections) > 0 {
+	for ; top.Steps == 0; sections = sections[1:] {
+		if len(sections) == 0 {
+			return tried, nil
+		}
 		var err error
-		top, err = measure(sections[0], paceWork/16)
-		if sections = sections[1:]; err == nil {
-			break
-		} else if !burst.Unreadable(err) || len(sections) == 0 {
-			return result, unlessUnreadable(err)
+		if top, err = t.measure(ctx, &tried, sections[0], wanted, work/4); unlessUnreadable(err) != nil {
+			return tried, err
+		} else if err != nil {
+			top = rung{}
 		}
 	}
-	// On an even ridge whose slope does not fade, a chain that moves at all keeps its speed.
-	if r.IsEvenAndSteep() && t.isLong(r) && top.section.Radius == r.Top().Radius && top.Acceptance > rarely && (!top.Known() || t.chain.Sampler.Traits().Bounded) {
-		result.rungs, result.conduct = []rung{top}, harmless
-		return result, nil
+	traits := t.chain.Sampler.Traits()
+	if tried.rungs = []rung{top}; long && tried.judgeEven(traits.Bounded) && tried.conduct == harmless && (traits.Bounded || !top.Known()) {
+		return tried, nil
 	}
+
 	if top.Known() {
-		sections = sections[:min(len(sections), 3)]
+		sections = sections[:min(len(sections), 4)]
 	}
+	tried.rungs = nil
 	for _, i := range slices.Backward(sections) {
-		next, err := measure(i, paceWork)
-		if err != nil {
-			return result, unlessUnreadable(err)
+		next, err := t.measure(ctx, &tried, i, wanted, work)
+		if unlessUnreadable(err) != nil {
+			return tried, err
+		} else if err != nil {
+			continue
 		}
-		if result.rungs = append(result.rungs, next); !next.Known() && !top.Known() || next.Steps > paceWork/6e4 && !top.Known() && len(result.rungs) > 2 {
+		tried.rungs = append(tried.rungs, next)
+		if spent := !next.Known() || next.Error > 2*wanted && len(tried.rungs) > 2; spent && !top.Known() || tried.conduct == slow && next.Known() {
 			break
 		}
 	}
-	if top.section.Radius > 0 {
-		result.rungs = append(result.rungs, top)
-		result.judge(t.isLong(r))
+	if tried.rungs = append(tried.rungs, top); tried.conduct != slow {
+		tried.judge(long, traits.Bounded)
 	}
-	return result, nil
-}
-
-// fit takes the exponent from the highest rungs that were measured. Its error includes how much it still changes.
-func (t *trial) fit() {
-	known := slices.DeleteFunc(slices.Clone(t.rungs), func(r rung) bool { return !r.Known() })
-	known = known[max(len(known)-3, 0):]
-	if len(known) < 2 {
-		return
-	}
-	between := func(a, b rung) (beta, stdErr float64) {
-		span := math.Log(b.distance / a.distance)
-		return math.Log(b.Halving/a.Halving)/span - 1, math.Hypot(a.Error, b.Error) / span
-	}
-	last := known[len(known)-1]
-	t.beta, t.betaError = between(known[0], last)
-	if upper, stdErr := between(known[len(known)-2], last); math.Abs(upper-t.beta) > 1.5*stdErr {
-		t.beta, t.betaError = upper, max(stdErr, math.Abs(upper-t.beta))
-	}
-}
-
-// rarely is the share of steps below which a chain counts as frozen.
-const rarely = 0.05
-
-// movesCease reports whether acceptance is low and still falling at the top.
-func (t *trial) movesCease() bool {
-	top, sections := t.rungs[len(t.rungs)-1], t.ridge.Sections
-	narrows := top.section.Width < 1e-2 && top.section.Width < 0.3*sections[max(len(sections)-4, 0)].Width
-	if !narrows || top.Acceptance > rarely/10 {
-		return false
-	}
-	// The rule of three bounds a share of which few moves were seen.
-	bound := top.Acceptance * (1 + 3/math.Sqrt(max(float64(top.Moves), 1)))
-	return top.Moves == 0 || len(t.rungs) > 1 && bound < 0.6*t.rungs[len(t.rungs)-2].Acceptance && bound < t.rungs[0].Acceptance/4
-}
-
-func (t *trial) judge(long bool) {
-	t.fit()
-	top := t.rungs[len(t.rungs)-1]
-	isSlow := t.beta > 0.04+3*t.betaError || t.beta > 0.3 && t.beta > 1.5*t.betaError
-	switch {
-	case t.movesCease() && !(long && isSlow):
-		t.conduct, t.beta, t.betaError = frozen, math.NaN(), math.NaN()
-	case long && isSlow && (top.Known() || t.movesCease() || top.Acceptance > rarely && top.section.Width > 1e-2):
-		t.conduct = slow
-	case top.Known() && top.Acceptance > 0 && t.beta < 0.02+2*t.betaError && (t.beta < 0.05 || !long):
-		t.conduct = harmless
-	}
+	return tried, nil
 }

@@ -70,7 +70,7 @@ func contraction(d *draft) Answer {
 // overshoot: with σ > 2s that factor is below −1. Without a test the chain explodes. With one, the log ratio is −c·u² on the narrow axis.
 func overshoot(d *draft) Answer {
 	name := d.use("ula", "ula", "mala", "hmc")
-	d.density(2, "-(U/%g)^2/2 - (V/%g)^2/2", short(d.step/d.between(2.1, 4)), d.around(1, 3))
+	d.density(2, "-(U/%g)^2/2 - (V/%g)^2/2", short(d.step/(2+d.around(0.05, 2))), d.around(1, 3))
 	if name == "ula" {
 		return explosive
 	}

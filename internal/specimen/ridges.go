@@ -16,6 +16,10 @@ func banana(d *draft) Answer {
 	shape := pick(d, [2]float64{2, 2}, [2]float64{2, 2}, [2]float64{3, 2}, [2]float64{4, 2}, [2]float64{4, 4}, [2]float64{3, 4})
 	m, q := shape[0], shape[1]
 	d.density(2, "-(V - %g*U^%g)^2/2 - (U/%g)^%g/2", d.around(0.2, 1), m, d.around(0.7, 1.5), q)
+	if d.IntN(5) == 0 { // the gradient beside the ridge grows without bound, and overshoots
+		d.use("mala", "hmc", "nuts")
+		return frozen
+	}
 	d.use("rwm")
 	return subgeometric(ridgeBeta(1-1/m, 2, q/m-1))
 }
