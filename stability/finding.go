@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -140,7 +141,13 @@ func (t *terrain) beyond(point []float64, coordinate int) string {
 		value, usual = t.quantities.At(point)[k], t.quantities.At(t.Centre)[k]
 	}
 	digits := int(min(max(2, 2+math.Log10(math.Abs(value/(value-usual)))), 8))
-	return fmt.Sprintf("%s %s %.*g", t.nameOf(coordinate), map[bool]string{true: "above", false: "below"}[value > usual], max(digits, 2), value)
+	return fmt.Sprintf("%s %s %s", t.nameOf(coordinate), map[bool]string{true: "above", false: "below"}[value > usual], toDigits(value, max(digits, 2)))
+}
+
+// toDigits rounds to so many significant digits, and writes 960 where %g has 9.6e+02.
+func toDigits(x float64, digits int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
+	return fmt.Sprintf("%.*g", max(digits, 6), rounded)
 }
 
 func sentence(parts []string) string {
@@ -155,5 +162,5 @@ func share(count, draws int) string {
 	if count == 0 {
 		return fmt.Sprintf("none of %d draws from the target lay there", draws)
 	}
-	return fmt.Sprintf("about %.2g%% of the mass lies there (%d of %d draws)", 100*float64(count)/float64(draws), count, draws)
+	return fmt.Sprintf("about %s%% of the mass lies there (%d of %d draws)", toDigits(100*float64(count)/float64(draws), 2), count, draws)
 }

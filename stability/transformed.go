@@ -25,14 +25,17 @@ func (q *inquiry) findTransformedTails(context.Context) error {
 		}
 	}
 	evidence := fmt.Sprintf("of the transformed parameters, moments of the order %.3g and above do not exist for %s", tails[0].Exponent, model.ListNames(names))
+	const remedy = "report quantiles of a transformed parameter that lacks a variance, and not its mean"
 	i := slices.IndexFunc(q.Findings, func(f Finding) bool { return f.Kind == HeavyTail })
 	if i >= 0 {
-		q.Findings[i].Evidence += "; " + evidence
+		if q.Findings[i].Evidence += "; " + evidence; !q.Findings[i].Serious && tails[0].Exponent < 2+exponentSlack {
+			q.Findings[i].Remedy = remedy
+		}
 	} else {
 		i = len(q.Findings)
 		q.add(Finding{
 			Kind: HeavyTail, Where: "in " + model.ListNames(names) + " (transformed)", Direction: tails[0].Ridge.Direction(), Evidence: evidence,
-			Remedy: "report quantiles of a transformed parameter that lacks a variance, and not its mean",
+			Remedy: remedy,
 		})
 	}
 	for _, t := range tails {

@@ -119,7 +119,7 @@ func describeComparison(p *page, c fluidlim.Comparison) {
 	}
 	for i, a := range sides {
 		if a.Ergodicity == stability.Inconclusive || a.Budget.Exhausted {
-			p.rows(fmt.Sprintf("Open in %c", 'A'+i), a.Reasons...)
+			p.rows(fmt.Sprintf("Open in %c", 'A'+i), nameCoordinates(a.Parameters, a.Reasons...)...)
 		}
 	}
 }

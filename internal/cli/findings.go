@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/fault"
@@ -28,9 +29,6 @@ func describeHealth(p *page, r stability.Result) {
 	case r.Serious != nil:
 		health = "no serious finding"
 	}
-	if r.Serious != nil && !*r.Serious && len(r.Findings) > 0 {
-		health += "; a remote one is harmless in a run of ordinary length"
-	}
 	p.row("Health", "%s", health)
 }
 
@@ -51,6 +49,9 @@ func describeFindings(p *page, r stability.Result) {
 		p.row("  remedy", "%s", f.Remedy)
 		p.blank()
 	}
+	if last := len(r.Findings) - 1; last >= 0 && gravity(r, r.Findings[last]) == "remote" {
+		p.row("", "(remote: true of the far tails, and harmless in a run of ordinary length)")
+	}
 }
 
 // gravity does not call a finding remote if the mass of its region could not be found.
@@ -68,10 +69,13 @@ func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1
 
 func remoteDetail(f stability.Finding) (detail string) {
 	if len(f.Tails) > 0 {
-		detail = fmt.Sprintf(", with moments below the order %.3g", f.Tails[0].Exponent)
+		detail = fmt.Sprintf(", where moments end at the order %.3g", f.Tails[0].Exponent)
+		if i := slices.IndexFunc(f.Tails, func(t stability.Tail) bool { return t.Transformed }); i > 0 && f.Tails[i].Exponent < 0.95*f.Tails[0].Exponent {
+			detail += fmt.Sprintf(" (%.3g for %s)", f.Tails[i].Exponent, f.Tails[i].Name)
+		}
 	}
 	if a := f.Fit; a != nil {
-		if detail += fmt.Sprintf(" (the fit reached %s = %.3g", a.Parameter, a.Nearest); gather(a) {
+		if detail += fmt.Sprintf(" (the fit reached %s = %.4g", a.Parameter, a.Nearest); gather(a) {
 			detail += fmt.Sprintf(", and %d of its %d divergences gather that way", a.DivergencesNear, a.Divergences)
 		}
 		detail += ")"
@@ -91,7 +95,7 @@ func describeApproach(p *page, label string, f stability.Finding) {
 		return
 	}
 	extreme := map[string]string{"above": "largest", "below": "smallest"}[a.Side]
-	text := fmt.Sprintf("the %s %s in its %d draws is %.3g", extreme, a.Parameter, a.Draws, a.Nearest)
+	text := fmt.Sprintf("the %s %s in its %d draws is %.4g", extreme, a.Parameter, a.Draws, a.Nearest)
 	if a.Inside.Known() {
 		text += fmt.Sprintf(", and %.0f of them lie there", a.Inside)
 		if expected := f.Mass * maybe.Number(a.Draws); expected >= 10 && a.Inside < expected/2 {

@@ -12,7 +12,8 @@ import (
 // A page is text for people: labelled rows, wrapped to one screen's width.
 type page struct {
 	strings.Builder
-	own bool // it is about a user's own chain, which has no target and no proposals
+	own        bool // it is about a user's own chain, which has no target and no proposals
+	parameters []string
 }
 
 // acceptance labels the share of steps that move.

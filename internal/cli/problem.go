@@ -117,6 +117,7 @@ func (j *job) show(header fluidlim.Header, result any, describe func(*page)) err
 		return err
 	}
 	return show(j.OutOrStdout(), j.json, result, func(p *page) {
+		p.parameters = header.Parameters
 		if p.own = j.problem.Model.IsChain(); p.own {
 			p.row("Chain", "%s", shorten(j.title, 70))
 			p.row("State", "%s", model.ListNames(header.Parameters))
