@@ -31,6 +31,10 @@ func analyzeInFloat64(ctx context.Context, c *chain.Chain, lambda float64) (Resu
 		time:  math.NaN(), inspected: true, explored: t,
 	}
 	e.doubts = []doubt{{"obstacle", e.field.Obstacle, nil}}
+	if len(slopes) == 0 {
+		e.doubts[0].reason = "no ray from the bulk keeps a density: the support may be bounded, or far from the origin, so there is no tail to follow"
+		return e.judge(lambda), nil
+	}
 	traits := c.Sampler.Traits()
 	for _, s := range slopes {
 		e.field.Radius = max(e.field.Radius, math.Pow10(int(math.Log10(s.Reach))))

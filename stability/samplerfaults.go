@@ -1,6 +1,7 @@
 package stability
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,25 +126,31 @@ func (q *inquiry) findFrozen(ctx context.Context, direction []float64, neck *tri
 func (t *terrain) locate(f *Finding, draws []model.Point, inside []bool) {
 	best, column := 0.0, make([]float64, len(draws))
 	for i := range t.chain.Dim() {
-		var own []float64
-		for k, p := range draws {
-			if column[k] = p.At(i); inside[k] {
-				own = append(own, p.At(i))
+		for _, side := range []float64{1, -1, 0} { // 0 is both sides
+			var own []float64
+			for k, p := range draws {
+				if column[k] = side * (p.At(i) - t.Centre[i]); side == 0 {
+					column[k] = math.Abs(p.At(i) - t.Centre[i])
+				}
+				if inside[k] {
+					own = append(own, column[k])
+				}
+			}
+			mean, deviation := stat.MeanStdDev(column, nil)
+			// One side is the plainer description, so both must do much better.
+			if gap := (stat.Mean(own, nil) - mean) / deviation / (2 - math.Abs(side)); gap > max(best, 0.5+math.Abs(side)/2) {
+				slices.Sort(column)
+				edge := func(side float64) []float64 {
+					point := slices.Clone(t.Centre)
+					point[i] += side * column[len(column)-len(own)]
+					return point
+				}
+				best, f.From = gap, edge(cmp.Or(side, 1))
+				if f.Where, f.Direction = t.beyond(f.From, i), t.heading(f.From); side == 0 {
+					f.Where += ", or " + t.beyond(edge(-1), i)
+				}
 			}
 		}
-		mean, deviation := stat.MeanStdDev(column, nil)
-		gap := (stat.Mean(own, nil) - mean) / deviation
-		if math.Abs(gap) <= max(best, 1) {
-			continue
-		}
-		slices.Sort(column)
-		rank := len(own) - 1
-		if gap > 0 {
-			rank = len(column) - len(own)
-		}
-		best, f.From = math.Abs(gap), slices.Clone(t.Centre)
-		f.From[i] = column[rank]
-		f.Where, f.Direction = t.beyond(f.From, i), t.heading(f.From)
 	}
 	if best == 0 && count(inside) > len(inside)/100 {
 		f.Where, f.From = "throughout the bulk, or in several directions from it", nil
@@ -214,15 +221,27 @@ func (q *inquiry) explodes(ctx context.Context, starts [][]float64) (bool, error
 	return j.Fate == burst.Explodes && err == nil || errors.Is(err, chain.ErrOutOfRange), unlessUnreadable(err)
 }
 
+// overshoots reports whether every chain from a point is further out a few steps later.
+func (q *inquiry) overshoots(ctx context.Context, point []float64) (bool, error) {
+	const copies, steps = 8, 4
+	distance, further := q.Distance(point), 0
+	err := burst.Visit(ctx, q.chain, slices.Repeat(points([][]float64{point}), copies), steps, math.Inf(1), q.chain.Key("overshoot"), func(_ int, step int64, x []float64) {
+		if step == steps && !(q.Distance(x) <= distance) {
+			further++
+		}
+	})
+	return further == copies || errors.Is(err, chain.ErrEscaped), unlessUnreadable(err)
+}
+
 func (q *inquiry) findExplosion(ctx context.Context, direction []float64) error {
 	f := Finding{
 		Kind: Explosion, Direction: direction, Where: "far out, where " + q.describe(direction), Evidence: "each step overshoots by more than the last",
 		Remedy: "add the Metropolis test (mala), or cap the gradient (malta); a smaller step helps only where the gradient grows no faster than the distance",
 	}
 	for _, point := range q.outward(direction) {
-		if exploded, err := q.explodes(ctx, [][]float64{point}); err != nil {
+		if thrown, err := q.overshoots(ctx, point); err != nil {
 			return err
-		} else if exploded {
+		} else if thrown {
 			f.From, f.Where = point, q.beyond(point, q.leading(direction)[0])
 			break
 		}

@@ -92,9 +92,10 @@ func searchAxes(names []string) []int {
 }
 
 const (
-	drawChains, drawRounds, phaseSteps = 32, 10, 6
-	referenceDepth                     = 7
-	drawWork                           = 3e10
+	drawChains, phaseSteps              = 32, 6
+	leastRounds, mostRounds, smallModel = 10, 30, 200
+	referenceDepth                      = 7
+	drawWork                            = 3e10
 )
 
 // drawScales are the multiples of its adapted step that the reference takes in
@@ -122,7 +123,9 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 		}
 		phases = append(phases, c)
 	}
+	// A neck is entered only now and then, so a small model gets more rounds.
 	const groups = 2
+	drawRounds := min(max(mostRounds*smallModel/t.chain.Model.Size(), leastRounds), mostRounds)
 	samples, err := parallel.Map(ctx, t.chain.Options.Threads, groups, func(group int) (sample []model.Point, err error) {
 		states := make([]model.Point, drawChains/groups)
 		for i := range states {
@@ -131,7 +134,7 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 		for k := 0; k < drawRounds*len(phases) && err == nil; k++ {
 			t.chain.Options.Progress("sampling the target", int64(k+1), int64(drawRounds*len(phases)))
 			key := t.chain.Key("draws").Derive(uint64(group)).Derive(uint64(k))
-			err = burst.Visit(ctx, phases[k%len(phases)], slices.Clone(states), phaseSteps, drawWork/groups/drawRounds, key, func(chain int, _ int64, position []float64) {
+			err = burst.Visit(ctx, phases[k%len(phases)], slices.Clone(states), phaseSteps, drawWork/groups/leastRounds, key, func(chain int, _ int64, position []float64) {
 				if states[chain] = model.NewPoint(position...); k >= len(phases) {
 					sample = append(sample, states[chain])
 				}
