@@ -10,6 +10,7 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/sampler"
+	"github.com/fluidlim/fluidlim/tail"
 )
 
 // A chain can fail on a set that no ray meets and no flow runs into. The checks
@@ -91,6 +92,45 @@ func (e *evidence) inspectCreases(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// mostLeadSize is the most values that a model may compute for the zeros of its formula to be sought near the bulk.
+const mostLeadSize = 8000
+
+// seekHidden looks where the formula points, for what the searches on spheres may have missed.
+func (q *inquiry) seekHidden(ctx context.Context) error {
+	err := unlessUnreadable(q.inspectStructure(ctx))
+	if q.chain.BlackBox != nil || q.chain.Model.Size() > mostLeadSize || err != nil {
+		return err
+	}
+	if q.chain.OnlyFloat64() {
+		err = q.inspectHazards(ctx)
+	}
+	if err != nil || q.pole != nil || q.chain.Dim() == 1 {
+		return err
+	}
+	return q.pursueCreases(ctx)
+}
+
+// pursueCreases follows each crease of the formula on which the target narrows, from two opposite sides of the bulk.
+func (q *inquiry) pursueCreases(ctx context.Context) error {
+	c := q.chain
+	creases, step := c.Model.Creases(q.affordable(48+3*c.Dim())), slices.Min(q.Scale.Sizes())
+	direction := sphere.Scaled(math.Sqrt(float64(c.Dim())), c.Key("leads").Direction(c.Dim())) // each coordinate is about 1
+	leads, err := parallel.Map(ctx, c.Options.Threads, 2*len(creases), func(i int) (lead tail.Lead, _ error) {
+		for k, span := range []float64{0.5, 4} {
+			root, found := creases[i/2].Find(model.NewPoint(q.Along(direction, float64(1-i%2*2)*span*q.Radius)...), 1e-9*step, 0)
+			if !found {
+				return tail.Lead{}, nil
+			}
+			lead[k] = root.Float64s()
+		}
+		return lead, nil
+	})
+	if err != nil {
+		return err
+	}
+	return q.Pursue(ctx, &q.Map, slices.DeleteFunc(leads, func(lead tail.Lead) bool { return lead[0] == nil }))
 }
 
 // inspectBeside looks at distances r^−k from a crease, where the gradient can be huge although it vanishes on the crease itself.

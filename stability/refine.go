@@ -96,7 +96,7 @@ func (q *inquiry) settleMass(ctx context.Context) error {
 			q.Ridges[i].Decay = tail.Decay{Trend: tail.Light, Exponent: math.Inf(1)}
 		}
 	}
-	if err := unlessUnreadable(q.inspectStructure(ctx)); err != nil {
+	if err := q.seekHidden(ctx); err != nil {
 		return err
 	}
 	switch q.Result.Proper = q.Map.Proper(); {

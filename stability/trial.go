@@ -35,7 +35,7 @@ type rung struct {
 const (
 	// paceWork bounds one burst at first; it is about a tenth of a second.
 	paceWork        = 5e8
-	wantedBetaError = 0.012
+	wantedBetaError = 0.013
 )
 
 // A ridge that may be the slowest gets each of these multiples of the work, until its β has the wanted error.
@@ -73,11 +73,17 @@ func (t *terrain) undecided(trials []trial) (open []*trial) {
 	}
 	for i, tried := range trials {
 		rough := tried.conduct == unclear || tried.conduct == slow && tried.betaError > wantedBetaError
+		rough = rough && !slices.ContainsFunc(trials, func(other trial) bool {
+			return other.conduct == slow && other.betaError < tried.betaError/1.3 && tried.beta-2*tried.betaError < other.beta && tried.betaError < 0.05
+		})
 		if rough && len(tried.rungs) > 0 && t.isLong(tried.ridge) && !tried.ridge.IsEven() && !(tried.beta+3*tried.betaError < surely) {
 			open = append(open, &trials[i])
 		}
 	}
 	slices.SortStableFunc(open, func(a, b *trial) int { return compareTrials(*b, *a) })
+	if len(open) > 1 && math.Abs(open[0].beta-open[1].beta) < 2*(open[0].betaError+open[1].betaError) { // mirror images, most likely
+		return open[:1]
+	}
 	return open[:min(len(open), 2)]
 }
 
@@ -162,7 +168,7 @@ func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort 
 			continue
 		}
 		tried.rungs = append(tried.rungs, next)
-		if spent := !next.Known() || next.Error > 2*wanted && len(tried.rungs) > 2; spent && !top.Known() || tried.conduct == slow && next.Known() {
+		if spent := !next.Known() || next.Error > 1.5*wanted && len(tried.rungs) > 2; spent && !top.Known() || tried.conduct == slow && next.Known() {
 			break
 		}
 	}

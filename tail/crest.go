@@ -10,24 +10,25 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 )
 
-// A crest is a point on its way to a local maximum of log π, on a sphere or in the whole space.
+// A crest is a point on its way to a local maximum of log π, on a sphere, on a plane or in the whole space.
 //
 // Each row of its basis is about as long as the density is wide in that
 // direction. Curvature is measured across those lengths, so a width of 1e-9
 // beside one of 1e6 costs no digits, and a kink is no obstacle.
 type crest struct {
 	z      []float64
-	radius float64 // of the sphere; 0 for the whole space
-	reach  float64 // the longest that a row may be
+	radius float64   // of the sphere, or the distance of the plane; 0 for the whole space
+	normal []float64 // of the plane; nil for a sphere
+	reach  float64   // the longest that a row may be
 	basis  *mat.Dense
 	height float64
 }
 
-func newCrest(z []float64, radius, reach float64) *crest {
-	c := &crest{z: z, radius: radius, reach: reach}
+func newCrest(z, normal []float64, radius, reach float64) *crest {
+	c := &crest{z: z, normal: normal, radius: radius, reach: reach}
 	dim, skipped := len(z), -1
 	if radius > 0 {
-		skipped = floats.MaxIdx(floats.MulTo(make([]float64, dim), z, z))
+		skipped = floats.MaxIdx(floats.MulTo(make([]float64, dim), c.outward(z), c.outward(z)))
 	}
 	var rows []float64
 	for i := range dim {
@@ -65,17 +66,27 @@ func (c *crest) moved(length float64, direction []float64) []float64 {
 func (c *crest) projected(z []float64) []float64 {
 	if c.radius == 0 {
 		return z
+	} else if c.normal != nil {
+		return floats.AddScaledTo(make([]float64, len(z)), z, c.radius-floats.Dot(z, c.normal), c.normal)
 	}
 	return sphere.Scaled(c.radius/floats.Norm(z, 2), z)
 }
 
+// outward is the unit vector that leaves the surface at a point.
+func (c *crest) outward(z []float64) []float64 {
+	if c.normal != nil {
+		return c.normal
+	}
+	return sphere.Unit(z)
+}
+
 // moveTo turns the basis with the point, so that it stays tangent and keeps its volume.
 func (c *crest) moveTo(z []float64) {
-	from := sphere.Unit(c.z)
+	from := c.outward(c.z)
 	if c.z = c.projected(z); c.radius == 0 {
 		return
 	}
-	to := sphere.Unit(c.z)
+	to := c.outward(c.z)
 	midway := floats.AddTo(make([]float64, len(z)), from, to)
 	for k := range c.rows() {
 		row := c.basis.RawRowView(k)
@@ -135,8 +146,8 @@ func (g *gauge) survey(c *crest) (highest [][]float64, direction []float64, resh
 		return nil, nil, false
 	}
 	for i := 0; i < len(points) && c.radius > 0; i++ {
-		row := gradients.RawRowView(i)
-		floats.AddScaled(row, -floats.Dot(row, points[i])/c.radius/c.radius, points[i])
+		row, outward := gradients.RawRowView(i), c.outward(points[i])
+		floats.AddScaled(row, -floats.Dot(row, outward), outward)
 	}
 	var slopes, lengths mat.Dense
 	slopes.Mul(gradients, c.basis.T())
@@ -194,15 +205,20 @@ func (g *gauge) survey(c *crest) (highest [][]float64, direction []float64, resh
 	return [][]float64{points[1+floats.MaxIdx(heights[1:])]}, direction, reshaped
 }
 
-// widths returns the least and the greatest width, and the logarithm of the volume of the basis.
-func (c *crest) widths() (least, greatest, logVolume float64) {
+// align turns the rows to the principal axes, since any mixture of them fits the curvature as well, but not the far
+// sides of the section. It returns the least and the greatest width, and the logarithm of the volume of the basis.
+func (c *crest) align() (least, greatest, logVolume float64) {
 	if c.rows() == 0 {
 		return c.reach, c.reach, 0
 	}
 	var svd mat.SVD
-	if !svd.Factorize(c.basis, mat.SVDNone) {
+	if !svd.Factorize(c.basis, mat.SVDThinU) {
 		return 0, 0, math.NaN()
 	}
+	var mixtures, aligned mat.Dense
+	svd.UTo(&mixtures)
+	aligned.Mul(mixtures.T(), c.basis)
+	c.basis = &aligned
 	values := svd.Values(nil)
 	for _, value := range values {
 		logVolume += math.Log(value)

@@ -1,6 +1,10 @@
 package tail
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // A Trend says how the mass along a ridge changes.
 type Trend int
@@ -19,11 +23,11 @@ type Decay struct {
 	Exponent float64
 }
 
-// spaced returns three sections that end at the top, each at least half as far out again as the last.
-func spaced(sections []Section) (three [3]Section, ok bool) {
+// spaced returns three sections that end at the top, each further out than the last by the factor or more.
+func spaced(sections []Section, factor float64) (three [3]Section, ok bool) {
 	k := 2
 	for i := len(sections) - 1; i >= 0 && k >= 0; i-- {
-		if k == 2 || sections[i].Radius*1.25 <= three[k+1].Radius {
+		if k == 2 || sections[i].Radius*factor <= three[k+1].Radius {
 			three[k], k = sections[i], k-1
 		}
 	}
@@ -33,25 +37,47 @@ func spaced(sections []Section) (three [3]Section, ok bool) {
 // borderline is how near a tail exponent may come to 0, where the mass is only just infinite, before it is undecided.
 const borderline = 0.03
 
+// exponents are those of the mass beyond r, between the lower and the upper two sections.
+func exponents(s [3]Section) (lower, upper float64, steady bool) {
+	between := func(a, b Section) float64 { return (a.LogMass-b.LogMass)/math.Log(b.Radius/a.Radius) - 1 }
+	lower, upper = between(s[0], s[1]), between(s[1], s[2])
+	return lower, upper, math.Abs(upper-lower) < borderline*(1+math.Abs(upper))
+}
+
 func decayOf(sections []Section) Decay {
-	s, ok := spaced(sections)
+	s, ok := spaced(sections, 1.25)
 	if !ok {
 		return Decay{}
 	}
-	exponent := func(a, b Section) float64 { return (a.LogMass-b.LogMass)/math.Log(b.Radius/a.Radius) - 1 }
-	lower, upper := exponent(s[0], s[1]), exponent(s[1], s[2])
-	steady := math.Abs(upper-lower) < borderline*(1+math.Abs(upper))
-	// A neck soon outruns float64. There the mass must not even begin to bend down, as it would under a wide prior.
-	slope := func(a, b Section) float64 { return (b.LogMass - a.LogMass) / (b.Radius - a.Radius) }
-	level := s[2].LogMass-s[1].LogMass > -1e-3 && (slope(s[1], s[2])-slope(s[0], s[1]))*(s[2].Radius-s[1].Radius) > -1e-3
+	lower, upper, steady := exponents(s)
 	far := s[2].Radius >= 1e4*sections[0].Radius
+	// The mass of a section is rough, so a power is read over decades, unless the top has left it.
+	if wide, ok := spaced(sections, 50); ok && far {
+		if l, u, isPower := exponents(wide); isPower && math.Abs(upper-u)*math.Log(s[2].Radius/s[1].Radius) < 0.5 {
+			lower, upper, steady = l, u, true
+		}
+	}
 	switch {
 	case steady && upper > borderline && (far || upper > 30):
 		return Decay{Power, upper}
 	case upper > max(lower, 2) && !steady, upper > 1e3:
 		return Decay{Light, math.Inf(1)}
-	case upper < -borderline && upper < lower+1e-3 && (far || level):
+	case upper < -borderline && (far && (steady || upper < lower) && !bendsDown(s) || risesStraight(s)):
 		return Decay{Endless, upper}
 	}
 	return Decay{Unsettled, upper}
+}
+
+// bendsDown reports whether the height begins to fall faster than a power, as it does under a wide prior.
+func bendsDown(s [3]Section) bool {
+	expected := (s[1].LogDensity - s[0].LogDensity) * math.Log(s[2].Radius/s[1].Radius) / math.Log(s[1].Radius/s[0].Radius)
+	return s[2].LogDensity-s[1].LogDensity < min(expected, 0)-0.02
+}
+
+// risesStraight judges a neck, which soon outruns float64. Its mass must grow, since a level one cannot be told from
+// that of a gamma(0.001, 0.001) prior. And its height must not bend down at all along it, as it would under a wide normal one.
+func risesStraight(s [3]Section) bool {
+	lower, upper := floats.Distance(s[0].z, s[1].z, 2), floats.Distance(s[1].z, s[2].z, 2)
+	bend := s[2].LogDensity - s[1].LogDensity - (s[1].LogDensity-s[0].LogDensity)*upper/lower
+	return s[1].LogMass-s[0].LogMass > 0.1 && s[2].LogMass-s[1].LogMass > 0.1 && s[2].Width < s[0].Width/100 && bend > -1e-4
 }

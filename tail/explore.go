@@ -102,7 +102,7 @@ func (e *Explorer) direction(purpose string, i int) []float64 {
 func (e *Explorer) starts(axes []int) []*crest {
 	var starts []*crest
 	add := func(direction []float64, radius float64) {
-		starts = append(starts, newCrest(sphere.Scaled(radius, sphere.Unit(direction)), radius, radius/2))
+		starts = append(starts, newCrest(sphere.Scaled(radius, sphere.Unit(direction)), nil, radius, radius/2))
 	}
 	for i := range 2 * len(axes) { // a little off the axis, which may be a saddle
 		direction := sphere.Scaled(1e-3, e.direction("axes", 2*i))

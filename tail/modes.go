@@ -28,11 +28,11 @@ func (e *Explorer) Modes(ctx context.Context, starts [][]float64) ([]Mode, error
 		logMass float64
 	}
 	summits, err := each(ctx, e, len(starts), func(g *gauge, i int) summit {
-		c := newCrest(e.framed(starts[i]), 0, 10*e.Radius)
+		c := newCrest(e.framed(starts[i]), nil, 0, 10*e.Radius)
 		if found, _ := g.climb(c, 60); !found {
 			return summit{logMass: math.NaN()}
 		}
-		_, _, logVolume := c.widths()
+		_, _, logVolume := c.align()
 		return summit{c, c.height + logVolume + g.logBreadth(c)}
 	})
 	summits = slices.DeleteFunc(summits, func(s summit) bool { return s.logMass-s.logMass != 0 })

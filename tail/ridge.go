@@ -41,19 +41,6 @@ func (r Ridge) Direction() []float64 {
 	return sphere.Unit(floats.SubTo(make([]float64, len(top)), top, r.Sections[len(r.Sections)-2].Point))
 }
 
-// IsEvenAndSteep reports whether, near its top, the ridge no longer narrows and its height falls at least linearly.
-func (r Ridge) IsEvenAndSteep() bool {
-	s, ok := spaced(r.Sections)
-	slope := func(a, b Section) float64 { return (a.LogDensity - b.LogDensity) / (b.Radius - a.Radius) }
-	// Among kinks the width wavers, so each half of the ridge is taken at its narrowest.
-	middle, narrowest := math.Sqrt(r.Sections[0].Radius*s[2].Radius), map[bool]float64{false: math.Inf(1), true: math.Inf(1)}
-	for _, section := range r.Sections {
-		narrowest[section.Radius > middle] = min(narrowest[section.Radius > middle], section.Width)
-	}
-	even := s[2].Radius > 1e4*r.Sections[0].Radius && narrowest[true] > 0.7*narrowest[false] || s[2].Radius > 10*s[0].Radius && s[2].Width > 0.8*s[0].Width
-	return ok && even && slope(s[0], s[1]) > 0 && slope(s[1], s[2]) > 0.99*slope(s[0], s[1])
-}
-
 const (
 	// A ridge is followed to usualSpan times the bulk's radius, and to flatSpan while its mass does not fall away.
 	usualSpan, flatSpan = 1e7, 1e13
@@ -66,7 +53,7 @@ const (
 
 // section measures a crest, and reports whether float64 resolves it.
 func (g *gauge) section(c *crest) (Section, bool) {
-	least, greatest, logVolume := c.widths()
+	least, greatest, logVolume := c.align()
 	s := Section{Radius: c.radius, Point: g.Along(c.z, 1), LogDensity: c.height, Width: least, z: c.z}
 	if !(least > leastWidth*max(greatest, c.radius)) || !(g.rounding(c.z) <= g.Rounding) {
 		return s, false
@@ -80,7 +67,7 @@ func (g *gauge) follow(ctx context.Context, c *crest) Ridge {
 	r, lost := g.continued(ctx, c)
 	for restarts := 0; lost && r.Trend == Unsettled && restarts < 3; restarts++ {
 		top := r.Top()
-		c = newCrest(sphere.Scaled(1.5, top.z), 1.5*top.Radius, 0.75*top.Radius)
+		c = newCrest(sphere.Scaled(1.5, top.z), c.normal, 1.5*top.Radius, 0.75*top.Radius)
 		if found, _ := g.climb(c, 80); !found {
 			break
 		}
@@ -137,7 +124,7 @@ func (g *gauge) continued(ctx context.Context, c *crest) (r Ridge, lost bool) {
 func (g *gauge) predict(c *crest, sections []Section, radius float64) *crest {
 	next, top := c.clone(), sections[len(sections)-1]
 	next.radius, next.reach = radius, radius/2
-	guesses := [][]float64{next.projected(top.z)}
+	guesses := [][]float64{next.projected(top.z), sphere.Scaled(radius/top.Radius, top.z)}
 	if len(sections) > 1 {
 		before := sections[len(sections)-2]
 		chord := floats.SubTo(make([]float64, g.dim), top.z, before.z)

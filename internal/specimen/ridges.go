@@ -50,6 +50,14 @@ func funnel(d *draft) Answer {
 		d.density(3, "-(V/%g)^2/2 - V - (U^2 + W^2)*exp(-V)/2", width)
 	}
 	d.use("rwm", "rwm", "mala", "barker", "hmc", "nuts")
+	if d.IntN(4) > 0 {
+		return frozen
+	}
+	// With U integrated out, the mass at V → −∞ goes like exp(a·V).
+	a := pick(d, -1.0, 1) * d.around(0.1, 1)
+	if d.density(2, "%g*V - 3*log1p_exp(V) - V/2 - U^2*exp(-V)/2", a); a < 0 {
+		return improper
+	}
 	return frozen
 }
 
