@@ -18,11 +18,20 @@ import (
 
 const journeyChains, journeyWork = 16, 2e10
 
-// travel runs chains from generic directions, at a multiple of the bulk's radius.
+// travel runs chains from generic directions, at a multiple of the bulk's radius across the ignored directions.
 func (q *inquiry) travel(ctx context.Context, span, factor, work float64, ignored ...[]float64) (burst.Journey, error) {
 	key, starts := q.chain.Key("journeys"), make([][]float64, journeyChains)
+	var across [][]float64
+	for _, end := range q.ends {
+		offset := floats.SubTo(make([]float64, len(end)), end, q.Centre)
+		for _, direction := range ignored {
+			offset = sphere.Tangent(direction, offset)
+		}
+		across = append(across, floats.AddTo(offset, offset, q.Centre))
+	}
+	radius := min(tail.NewFrame(q.Scale, q.Centre, across).Radius, q.Radius)
 	for i := range starts {
-		starts[i] = q.Along(sphere.Scaled(float64(1-i%2*2), key.Derive(uint64(i/2)).Direction(q.chain.Dim())), span*q.Radius)
+		starts[i] = q.Along(sphere.Scaled(float64(1-i%2*2), key.Derive(uint64(i/2)).Direction(q.chain.Dim())), span*radius)
 	}
 	if starts = q.WithDensity(starts); len(starts) == 0 {
 		return burst.Journey{Fate: burst.Lingers}, nil
@@ -145,18 +154,22 @@ func (q *inquiry) settleGeometric(ctx context.Context) error {
 	return nil
 }
 
-// gentleRidges spans the harmless ridges that are still nearly level at a multiple of the bulk's radius, as under a wide prior.
-// A journey could not wait for a chain to diffuse along them. It keeps one direction at least.
+// gentleRidges spans the harmless ridges along which a journey from a multiple of the bulk's radius would
+// take too long, as under a wide prior. It leaves one direction at least.
 func (q *inquiry) gentleRidges(span float64) (basis [][]float64) {
-	const levelSlope = 0.02 // of log π, over a step
+	const mostSteps = 5000
 	for _, t := range q.trials {
-		sections := t.ridge.Sections
+		sections, direction := t.ridge.Sections, t.ridge.Direction()
 		i := slices.IndexFunc(sections[1:], func(s tail.Section) bool { return s.Radius > span*q.Radius })
 		if i < 0 || !t.ridge.IsEven() || len(basis) == q.chain.Dim()-1 {
 			continue
 		}
-		slope := (sections[i].LogDensity - sections[i+1].LogDensity) / floats.Distance(sections[i].Point, sections[i+1].Point, 2)
-		if direction := t.ridge.Direction(); slope*q.chain.Sampler.Scale().Along(direction) < levelSlope {
+		step := q.chain.Sampler.Scale().Along(direction)
+		speed := step * (sections[i].LogDensity - sections[i+1].LogDensity) / floats.Distance(sections[i].Point, sections[i+1].Point, 2)
+		if q.chain.Sampler.Traits().Bounded {
+			speed = min(speed, 1)
+		}
+		if distance := floats.Distance(sections[i].Point, q.Centre, 2) * span * q.Radius / sections[i].Radius; distance/step/speed > mostSteps {
 			basis = extendBasis(basis, direction)
 		}
 	}
@@ -182,6 +195,10 @@ func (q *inquiry) obstacleToGeometric() string {
 // obstacleOffRidges names anything else that may hold or throw the chain. The drift on a ray may have one of the allowed trends.
 func (q *inquiry) obstacleOffRidges(allowed ...drift.Trend) string {
 	for _, d := range q.decays {
+		// A ray that runs beside a thin ridge leaves it at some radius, so its drift follows no power. The bursts speak for it.
+		if d.Trend == drift.Unsettled && slices.ContainsFunc(q.trials, func(t trial) bool { return isThin(*t.ridge) && sphere.Distance(t.ridge.Direction(), d.Direction) < 1e-3 }) {
+			continue
+		}
 		if d.Trend != drift.Steady && d.Trend != drift.Growing && !slices.Contains(allowed, d.Trend) || d.Exponent < -1-1e-6-3*d.Error {
 			return "no geometric rate was sought, since " + d.Describe()
 		}

@@ -49,7 +49,11 @@ func explore(ctx context.Context, c *chain.Chain) (*terrain, error) {
 	frame := tail.NewFrame(c.Sampler.Scale(), make([]float64, c.Dim()), nil)
 	if r := t.reference; r != nil {
 		t.sortEnds()
-		frame = tail.NewFrame(r.Sampler.Scale(), r.Bulk.Centre, t.ends)
+		scale := r.Sampler.Scale()
+		if c.Sampler.Traits().Fresh { // its weights are largest where the density is highest against its own proposal
+			scale = c.Sampler.Scale()
+		}
+		frame = tail.NewFrame(scale, r.Bulk.Centre, t.ends)
 	}
 	if c.OnlyFloat64() { // chains are to run on the ridges
 		frame.Rounding = 1e-3

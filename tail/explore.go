@@ -116,6 +116,9 @@ func (e *Explorer) starts(axes []int) []*crest {
 		if i < 4 {
 			add(e.direction("far", i), 30*e.Radius)
 		}
+		if i < 2 { // the heaviest tail may be the highest only from far beyond the bulk
+			add(e.direction("farthest", i), 1e5*e.Radius)
+		}
 	}
 	return starts
 }

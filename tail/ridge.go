@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -149,11 +150,20 @@ func (g *gauge) predict(c *crest, sections []Section, radius float64) *crest {
 // meets reports whether two points on one sphere are on the same crest.
 func meets(a, b []float64, radius float64) bool { return floats.Distance(a, b, 2) < 0.02*radius }
 
-// distinct drops each ridge that ends on an earlier one.
+// isStubOf reports whether a search gave up early, as it may among kinks, on its way along a much longer ridge.
+func (r Ridge) isStubOf(other Ridge) bool {
+	first, top := r.Sections[0], r.Top()
+	return r.Trend == other.Trend && top.Width > first.Width/2 && top.Radius < 100*first.Radius && other.Top().Radius > 100*top.Radius &&
+		sphere.Distance(sphere.Unit(top.z), sphere.Unit(other.Top().z)) < 0.5
+}
+
+// distinct drops each ridge that ends on one that begins nearer in.
 func distinct(ridges []Ridge) []Ridge {
+	ridges = slices.DeleteFunc(ridges, func(r Ridge) bool { return len(r.Sections) == 0 })
+	slices.SortStableFunc(ridges, func(a, b Ridge) int { return cmp.Compare(a.Sections[0].Radius, b.Sections[0].Radius) })
 	var kept []Ridge
 	for _, r := range ridges {
-		if len(r.Sections) > 0 && !slices.ContainsFunc(kept, func(other Ridge) bool {
+		if !slices.ContainsFunc(ridges, r.isStubOf) && !slices.ContainsFunc(kept, func(other Ridge) bool {
 			return other.Trend == r.Trend && len(other.Sections) > 2 && meets(sphere.Unit(other.Top().z), sphere.Unit(r.Top().z), 0.1)
 		}) {
 			kept = append(kept, r)
