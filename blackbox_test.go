@@ -208,3 +208,12 @@ func TestABlackBoxsFailureIsTheError(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrongGradientIsRefused(t *testing.T) {
+	for factor, refused := range map[float64]bool{1: false, -1: true, 2: true} {
+		p := under(mala, line(func(x float64) float64 { return -x * x / 2 }, func(x float64) float64 { return -factor * x }))
+		if _, err := fluidlim.Simulate(t.Context(), p, fluidlim.Run{Steps: 1}, fluidlim.Settings{}); (err != nil) != refused || refused && !strings.Contains(err.Error(), "is not that of") {
+			t.Errorf("with the gradient times %g: %v", factor, err)
+		}
+	}
+}

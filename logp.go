@@ -39,7 +39,10 @@ func LogDensity(ctx context.Context, m *model.Model, at model.Point) (Density, e
 		value, gradient := m.LogDensity(at)
 		result := Density{Schema, m.Parameters(), at.Float64s(), maybe.Number(value), maybe.Numbers(gradient), ""}
 		if !result.LogP.Known() {
-			result.Reason = "the density is zero or infinite here, or its logarithm is past the range of float64"
+			result.Reason = "the density is zero, infinite or NaN here, or its logarithm is past the range of float64"
+			if culprit := m.Culprit(at); culprit != "" {
+				result.Reason += ": " + culprit
+			}
 		}
 		if box := m.Function(); result.Reason != "" || box != nil && !box.HasSlopes() {
 			result.Gradient = slices.Repeat([]maybe.Number{maybe.None()}, m.Dim())

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"errors"
 
 	"gonum.org/v1/gonum/floats"
@@ -33,6 +34,11 @@ func (c *Chain) trusting(m *model.Model, s sampler.Sampler) (*Chain, error) {
 	}
 	if s.Traits().Gradient && !b.HasGradient() {
 		return nil, fault.Inputf("this sampler needs the gradient of the log density, and the black box gives none: supply one, or use rwm, mwg or independence")
+	}
+	if s.Traits().Gradient {
+		if err := b.CheckGradient(); err != nil {
+			return nil, cmp.Or(m.Err(), err)
+		}
 	}
 	trust := b.Trust(box.Steps{Sizes: s.Scale().Sizes(), Singly: s.Noise().Family == noise.Coordinate})
 	// A trajectory that diverges will overflow, and is refused like any other.

@@ -76,10 +76,15 @@ func (m *Model) slots() map[string][]slot {
 	return slots
 }
 
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
+
 func (m *Model) readNames(text string) (map[slot]*big.Rat, error) {
 	given, slots := map[slot]*big.Rat{}, m.slots()
-	for _, field := range splitOutsideBrackets(strings.Join(strings.Fields(text), "")) {
+	for _, field := range splitOutsideBrackets(text) {
 		name, list, named := strings.Cut(field, "=")
+		if name, list = strings.TrimSpace(name), withoutSpaces(list); slots[name] == nil { // a black box's names may have spaces
+			name = withoutSpaces(name)
+		}
 		targets, known := slots[name]
 		values := strings.Split(strings.NewReplacer("[", "", "]", "", "{", "", "}", "").Replace(list), ",")
 		switch {

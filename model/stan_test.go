@@ -179,3 +179,22 @@ func FuzzStan(f *testing.F) {
 		}
 	})
 }
+
+func TestFaultsThatNoParameterCanCureAreNamed(t *testing.T) {
+	for source, want := range map[string]string{
+		"parameters { real x; }\nmodel { vector[2] v; v[1] = 1;\n target += -dot_self(x * v); }":      "line 3, column 24: this uses a NaN",
+		"transformed data { real a = log(-1); } parameters { real x; } model { target += -a * x^2; }": "this uses a NaN",
+		"parameters { real x; } model { 5 ~ binomial(3, 0.5); }":                                      "adds -Inf to the log density",
+		"parameters { real x; } generated quantities { real x_nxt = normal_rng(x / 2, 1); }":          "must declare x_next; they declare x_nxt",
+	} {
+		_, err := Stan{Source: source}.Compile()
+		mustRefuse(t, err, want)
+	}
+	// A cell that is never assigned does no harm unless it is used.
+	compileStan(t, Stan{Source: "parameters { real x; } model { vector[2] v; v[1] = 1; target += -(x * v)[1]^2 + fmin(v[2], -x^2); }"})
+
+	m := compileStan(t, Stan{Source: "parameters { real<lower=0, upper=1> p; }\nmodel { 5 ~ binomial(3, p); }"})
+	if got := m.Culprit(NewPoint(0)); !strings.Contains(got, `"binomial" at line 2`) {
+		t.Errorf("got %q", got)
+	}
+}

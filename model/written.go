@@ -31,6 +31,14 @@ func (m *Model) AsWritten() *Written {
 	return w
 }
 
+// Culprit names the place in the source at which the log density fails at a point, or is empty.
+func (m *Model) Culprit(at Point) string {
+	if m.written == nil {
+		return ""
+	}
+	return m.written().Culprit(at.rounded)
+}
+
 // WithoutSource returns the same target with no written form, so that no rounding is found in it.
 func (m *Model) WithoutSource() *Model {
 	other := *m

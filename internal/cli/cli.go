@@ -9,7 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -30,9 +30,9 @@ var errUnmet = errors.New("requirement not met")
 
 // Main runs the command in os.Args, and returns its exit status.
 func Main() int {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // the live heap is a few megabytes, so the default collects constantly
-	}
+	// A small model's live heap is a few megabytes, which would be collected constantly. This is never touched, so it takes no memory.
+	ballast := make([]byte, 12<<20)
+	defer runtime.KeepAlive(ballast)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills

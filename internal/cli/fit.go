@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/data"
 	"github.com/fluidlim/fluidlim/internal/fault"
@@ -84,6 +85,17 @@ func checkFit(fit data.Fit, m *model.Model) error {
 	if size := max(len(fit.Diagonal), len(fit.Dense)); size != 0 && size != m.Dim() {
 		return fault.Inputf("its metric has %s, but the model has %s: was it fitted to another program, or other data?",
 			fault.Count(size, "coordinate"), fault.Count(m.Dim(), "unconstrained parameter"))
+	}
+	if m.FromStan() {
+		columns := map[string]bool{}
+		for _, column := range fit.Columns {
+			columns[column] = true
+		}
+		for _, name := range m.Quantities().Names {
+			if !columns[data.ColumnName(name)] && !strings.Contains(name, ".") { // a tuple's members are named otherwise
+				return fault.Inputf("it has no column for the parameter %s: was it fitted to another program, or other data?", name)
+			}
+		}
 	}
 	if fit.StepSizeJitter != 0 {
 		return fault.Inputf("the run drew a new step size for each step (stepsize_jitter = %g), which no sampler here does", fit.StepSizeJitter)

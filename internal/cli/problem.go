@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -44,15 +45,40 @@ func newJob(cmd *cobra.Command, work func(context.Context, *job) error) *job {
 	cmd.SetFlagErrorFunc(suggestFlag)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer j.closeModel()
-		if err := j.load(args); err != nil {
+		if err := j.loadUnlessInterrupted(args); err != nil {
 			return err
 		}
 		j.progress = newProgress(cmd.ErrOrStderr())
 		defer j.progress.clear()
 		j.settings.Progress = j.progress.report
-		return work(cmd.Context(), j)
+		return j.explained(work(cmd.Context(), j))
 	}
 	return j
+}
+
+// loadUnlessInterrupted leaves a program's loading behind, since that takes no context. A child process does, and is waited for.
+func (j *job) loadUnlessInterrupted(args []string) error {
+	if j.wantsExec() {
+		return j.load(args)
+	}
+	done := make(chan error, 1)
+	go func() { done <- j.load(args) }()
+	select {
+	case err := <-done:
+		return err
+	case <-j.Context().Done():
+		return j.Context().Err()
+	}
+}
+
+// explained adds the line at fault, where a program has no density.
+func (j *job) explained(err error) error {
+	if m := j.problem.Model; errors.Is(err, chain.ErrNoDensity) && m.FromStan() {
+		if culprit := m.Culprit(model.NewPoint(make([]float64, m.Dim())...)); culprit != "" {
+			return fmt.Errorf("%w\nWhere every coordinate is 0, %s", err, culprit)
+		}
+	}
+	return err
 }
 
 // withSharedFlags adds the shared flags after the command's own, which is their order in the help.

@@ -62,7 +62,7 @@ func (r *resolver) noteUnused(f *File, noun string, names []string) {
 		names[i] = fmt.Sprintf("%.60q", name)
 	}
 	if len(names) > 0 {
-		r.note(f, fmt.Sprintf("the model does not use %s: %s", fault.Count(len(names), noun), table.List(names)))
+		r.note(f, fmt.Sprintf("the model does not read %s: %s", fault.Count(len(names), noun), table.List(names)))
 	}
 }
 

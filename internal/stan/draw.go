@@ -147,7 +147,7 @@ func (in *interpreter) draw(name string, parameters ...cell) cell {
 
 // Rounding makes jumps that no gradient or increment of a log density shows, so only a chain's step may round what varies.
 func init() {
-	for _, name := range []string{"floor", "ceil", "round", "trunc"} {
+	for _, name := range []string{"floor", "ceil", "round", "trunc", "to_int"} {
 		onData := builtin(name, 1)
 		anywhere := *onData
 		anywhere.Build = func(_ *graph.Graph, x []*node) *node {

@@ -156,7 +156,7 @@ func (in *interpreter) list(bracket string, elements []value) value {
 	switch {
 	case bracket == "(":
 		return tupleOf(elements...)
-	case len(elements) == 0 && bracket == "[" && !in.formula:
+	case len(elements) == 0 && bracket == "[":
 		return listOf(rowKind, nil)
 	case len(elements) == 0:
 		in.fail("this list is empty")

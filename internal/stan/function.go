@@ -61,7 +61,7 @@ func (in *interpreter) invoke(name string, args []value) *value {
 		in.fail("%s is not defined for (%s)", name, describe(args))
 	}
 	in.nest()
-	in.spend(4 + f.Slots/4)
+	in.spend(16 + f.Slots/4)
 	caller, offset, place := in.frame, in.offset, in.Place()
 	callee := &frame{variables: make([]*variable, f.Slots), context: trace.Mix(place, 3), function: f}
 	in.frame = callee

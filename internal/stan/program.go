@@ -2,6 +2,7 @@ package stan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/draw"
 	"github.com/fluidlim/fluidlim/internal/fault"
@@ -90,7 +91,11 @@ func runProgram(program *syntax.Program, d Data) (finished, error) {
 		in.runBlock(program, syntax.GeneratedQuantities)
 		next = in.nextState(program, parameters)
 	} else {
+		notes = append(notes, ignoredNext(program)...)
 		in.runBlock(program, syntax.Model)
+		if origin, found := in.Undefined(in.target); found {
+			syntax.Fail(origin, "this uses a NaN whatever the parameters are: one in the data, a variable that was never assigned, or a function of data outside its domain")
+		}
 	}
 	return finished{in, parameters, next, notes}, nil
 }
@@ -125,6 +130,25 @@ func nextOf(program *syntax.Program, name string) *syntax.Statement {
 func isChain(program *syntax.Program) bool {
 	return len(program.Blocks[syntax.Model]) == 0 &&
 		slices.ContainsFunc(program.Blocks[syntax.Parameters], func(s *syntax.Statement) bool { return nextOf(program, s.Target.Text) != nil })
+}
+
+// ignoredNext speaks of a program that may have been meant as a chain, and is read as a target.
+func ignoredNext(program *syntax.Program) (notes []string) {
+	var generated []string
+	for _, s := range program.Blocks[syntax.GeneratedQuantities] {
+		if s.Kind == syntax.Declare {
+			generated = append(generated, s.Target.Text)
+		}
+	}
+	for _, s := range program.Blocks[syntax.Parameters] {
+		switch next := s.Target.Text + nextSuffix; {
+		case slices.Contains(generated, next):
+			return []string{"the program has a model block, so it is read as a target and " + next + " is not used; a chain of your own has no model block"}
+		case fault.Suggest(next, generated) != "" && len(program.Blocks[syntax.Model])+len(program.Blocks[syntax.TransformedParameters]) == 0:
+			syntax.Fail(s.Offset, "the program has no model, and to be a chain its generated quantities must declare %s; they declare %.200s", next, strings.Join(generated, ", "))
+		}
+	}
+	return nil
 }
 
 func (in *interpreter) nextState(program *syntax.Program, parameters []declared) []cell {

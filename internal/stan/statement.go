@@ -2,6 +2,8 @@ package stan
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/syntax"
@@ -88,6 +90,9 @@ func (in *interpreter) increment(v value) {
 		in.fail("the log density cannot be changed in the %v block", in.block)
 	case v.kind == tupleKind:
 		in.fail("a tuple cannot be added to the log density")
+	}
+	if i := slices.IndexFunc(v.cells, func(x cell) bool { return x.IsNumber() && !(x.Float() > math.Inf(-1)) }); i >= 0 && in.guards == 0 {
+		in.fail("this adds %v to the log density whatever the parameters are", v.cells[i].Float())
 	}
 	in.spend(len(v.cells))
 	in.target = append(in.target, v.cells...)

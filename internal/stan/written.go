@@ -76,6 +76,16 @@ func (w *Written) Explain(point []float64) (Lapse, bool) {
 	return l, true
 }
 
+// Culprit names the operation at which the log density stops being finite at a point, or is empty.
+func (w *Written) Culprit(point []float64) string {
+	links, broken := w.Blame(point)
+	if len(links) == 0 || links[broken].Origin < 0 {
+		return ""
+	}
+	place := w.place(links[broken].Origin)
+	return fmt.Sprintf("%q at %s gives %v", place.Token, w.describe(place), links[broken].Value)
+}
+
 var (
 	isWord       = regexp.MustCompile(`^\w`).MatchString
 	densityNames = regexp.MustCompile(`_lu?p[dm]f$`)

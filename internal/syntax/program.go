@@ -150,7 +150,9 @@ func (p *parser) function() *Function {
 	}
 	p.expect(")")
 	if _, forward := p.accept(";"); !forward {
-		f.Body = p.statement()
+		if f.Body = p.statement(); f.Result != nil && !f.Body.alwaysReturns() {
+			Fail(f.Offset, "%s can reach its end without returning a value", f.Name)
+		}
 	}
 	f.Slots = len(p.slots)
 	return f

@@ -72,8 +72,10 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		"model {\n if (1) {\n}":                   `line 1, column 7: this "{" lacks its "}"`,
 		"model { print(\"a); }":                   "lacks its closing quote",
 		"model { x + 1; }":                        `expected "=" or "~"`,
-		"model { x ~ 3; }":                        "expected a distribution",
-		"model { \x1b[2J }":                       `unexpected character '\x1b'`,
+		"functions { real f(real x) { if (x > 0) return x; else if (x < -5) return 1; } }": "f can reach its end without returning",
+		"functions { int f(int n) { while (1) { if (n) break; return n; } } }":             "f can reach its end without returning",
+		"model { x ~ 3; }":  "expected a distribution",
+		"model { \x1b[2J }": `unexpected character '\x1b'`,
 	} {
 		if _, err := ParseProgram("p.stan", source, nil); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", source, err, want)

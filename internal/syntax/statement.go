@@ -1,6 +1,11 @@
 package syntax
 
-import "github.com/fluidlim/fluidlim/internal/fault"
+import (
+	"slices"
+	"strings"
+
+	"github.com/fluidlim/fluidlim/internal/fault"
+)
 
 // A StatementKind is the form of a statement.
 type StatementKind int
@@ -32,6 +37,26 @@ type Statement struct {
 	Target, Value *Expr
 	Args          []*Expr
 	Body          []*Statement
+}
+
+// alwaysReturns reports whether every way through s ends in return or reject. As in Stan, only while (1) is known to run its body.
+func (s *Statement) alwaysReturns() bool {
+	switch s.Kind {
+	case Return, Reject:
+		return true
+	case If:
+		return len(s.Body) == 2 && s.Body[0].alwaysReturns() && s.Body[1].alwaysReturns()
+	case Scope:
+		return slices.ContainsFunc(s.Body, (*Statement).alwaysReturns)
+	case While:
+		return s.Value.Kind == Number && strings.Trim(s.Value.Text, "0.") != "" && !s.Body[0].breaks()
+	}
+	return false
+}
+
+// breaks reports whether s can leave the loop around it.
+func (s *Statement) breaks() bool {
+	return s.Kind == Break || (s.Kind == If || s.Kind == Scope) && slices.ContainsFunc(s.Body, (*Statement).breaks)
 }
 
 // statements reads a list in braces.

@@ -117,3 +117,30 @@ func (w *Written) Blame(point []float64) (links []Link, broken int) {
 	}
 	return links, broken
 }
+
+// Undefined returns the origin of an operation that reads a plain NaN, and so makes one of the results NaN for every input.
+func (t *Tape) Undefined(results []Real) (origin int, found bool) {
+	isNaN := func(r Real) bool { return r.IsNumber() && math.IsNaN(r.Float()) }
+	if !slices.ContainsFunc(t.args, isNaN) {
+		return 0, false
+	}
+	reaches := make([]bool, len(t.entries))
+	mark := func(list []Real) {
+		for _, r := range list {
+			if !r.IsNumber() {
+				reaches[r.id()] = true
+			}
+		}
+	}
+	mark(results)
+	for id := int32(len(t.entries)) - 1; id >= 0; id-- {
+		// Choices, tests, fmin and fmax can pass over a NaN.
+		if f := t.functionOf(id); !reaches[id] || f == nil || f == choice || f.Integer || f.Name == "fmin" || f.Name == "fmax" {
+			continue
+		}
+		if mark(t.argsOf(id)); slices.ContainsFunc(t.argsOf(id), isNaN) {
+			return t.originOf(id), true
+		}
+	}
+	return 0, false
+}
