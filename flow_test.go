@@ -96,12 +96,43 @@ func TestASideAlongTheRayIsNoBranch(t *testing.T) {
 	}
 }
 
+// On exp(−|x| − |y|) the speed along an axis is 0.242, by a long simulation. The convex rule gives 0.214.
+func TestSamplersSlide(t *testing.T) {
+	const laplace = 4.132434
+	gibbs := sampler.Settings{Name: "mwg"}
+	for name, test := range map[string]struct {
+		problem fluidlim.Problem
+		from    string
+		time    float64
+	}{
+		"an axis":          {typed("-abs(x)-abs(y)"), "1,0", laplace},
+		"turned":           {typed("-abs(0.6*x+0.8*y)-abs(0.8*x-0.6*y)"), "0.6,0.8", laplace},
+		"shifted":          {typed("-abs(x-50)-abs(y-300)"), "-2,0", 2 * laplace},
+		"one at a time":    {under(gibbs, typed("-(x^2-x*y+y^2)/2")), "0,1", 2 / steepSpeed},
+		"two jumps meet":   {under(gibbs, typed("-abs(x)-abs(y)-abs(z)")), "3,2,1", 9 / slopeSpeed(1)},
+		"along a boundary": {under(gibbs, typed("y > 0 ? -abs(x)-y : negative_infinity()")), "2,1", 4 / slopeSpeed(1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			branches := must(fluidlim.Flow(t.Context(), test.problem, point(test.from), 0, fluidlim.Settings{})).Branches
+			if len(branches) != 1 || !branches[0].Slides {
+				t.Fatalf("got %+v", branches)
+			}
+			checkNear(t, "the time", branches[0].Time, test.time, 4*float64(branches[0].TimeStdErr))
+			checkNear(t, "its error", branches[0].TimeStdErr, 0, 0.005*test.time)
+		})
+	}
+	// Each coordinate falls at the same speed, so the longest way to the ball is along an axis.
+	fluid := must(fluidlim.Analyze(t.Context(), under(gibbs, typed("-abs(x)-abs(y)")), fluidlim.Settings{})).Fluid
+	checkNear(t, "the longest time", fluid.Time, 1/slopeSpeed(1), 0.04/slopeSpeed(1))
+}
+
 func TestFlowsThatDoNotArrive(t *testing.T) {
 	for _, test := range []struct {
 		formula, from string
 		want          flow.Ending
 	}{
-		{"-abs(x)-abs(y)", "1,0.5", flow.Singular},
+		{"-sqrt(abs(x)+abs(y))", "1,0.5", flow.Singular},
+		{"-x^2-x^2*y^2-y^2", "1,0", flow.Singular},
 		{"-(y-x^2)^2-x^2", "0,1", flow.Singular},
 		{"x+y", "1,0", flow.Escapes},
 		{"x>0 ? -sqrt(x) : -x^2", "1", flow.Stalls},

@@ -241,7 +241,7 @@ func (p Problem) flow(ctx context.Context, from model.Point, ball float64, s Set
 	}
 	result := Limits{header, fluidBeta(field), ball, []flow.Branch{}, field.Unfollowable()}
 	if result.Reason == "" {
-		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Fine: true, Odds: true})
+		result.Branches, err = flow.Follow(ctx, field, from.Float64s(), flow.Settings{Ball: ball, Fine: true, Odds: true, Slide: true})
 	}
 	return result, err
 }

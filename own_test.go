@@ -90,7 +90,7 @@ func TestOwnDriftKnowsItsError(t *testing.T) {
 	}
 }
 
-func TestOwnFlowsStopAtFaces(t *testing.T) {
+func TestOwnFlowTimes(t *testing.T) {
 	// Each event is an arrival, or a service at one station, with odds 1 : 3 : 2. Inside, the velocity is (−2, 1)/6.
 	for _, c := range []struct {
 		problem fluidlim.Problem
@@ -99,10 +99,9 @@ func TestOwnFlowsStopAtFaces(t *testing.T) {
 		time    float64
 	}{
 		{example("queue"), "2", flow.Arrives, 6},
-		{example("tandem"), "1,1", flow.Face, 3},
-		{example("tandem"), "2,0", flow.Face, 6},
-		{example("tandem"), "0,1", flow.Face, 0},
-		{own(onQuadrant, "real x_next = fmax(x + normal_rng(1, 1), 0); real y_next = y == 0 ? 0 : fmax(y + normal_rng(1, 1), 0);"), "1,0", flow.Face, 0},
+		{example("tandem"), "2,0", flow.Arrives, 12},
+		{example("tandem"), "0,1", flow.Arrives, 6},
+		{own(onQuadrant, "real x_next = fmax(x + normal_rng(y == 0 ? 0 : -1, 1), 0); real y_next = fmax(y - 1, 0);"), "3,1", flow.Face, 1},
 		{own(onHalfLine, "abs(normal_rng(x - 2 / sqrt(1 + x), 1))"), "1", flow.Arrives, 1.0 / 3},
 	} {
 		branches := must(fluidlim.Flow(t.Context(), c.problem, point(c.from), 0, fluidlim.Settings{})).Branches
@@ -147,8 +146,8 @@ func TestOwnChainsRunAtAnyRadius(t *testing.T) {
 	rescaled := simulate(example("queue"), fluidlim.Run{From: point("1"), Radius: 1e4, Time: 1.5})
 	checkNear(t, "the rescaled queue", rescaled.Final.Mean[0], 0.5, 4*float64(rescaled.Final.MeanStdErr[0]))
 	checkNear(t, "its gap", rescaled.Gap, 0, 0.03)
-	if r := simulate(example("tandem"), fluidlim.Run{From: point("1,1"), Radius: 100, Time: 4}); r.Gap.Known() || r.GapReason == "" {
-		t.Errorf("past a face the gap is %v", r.Gap)
+	if r := simulate(example("tandem"), fluidlim.Run{From: point("1,1"), Radius: 1e4, Time: 8}); !(r.Gap < 0.05) {
+		t.Errorf("along a face the gap is %v", r.Gap)
 	}
 }
 

@@ -107,7 +107,6 @@ func TestOwnTrapsAreInconclusive(t *testing.T) {
 		{"subgeometric", onLine, "x * (1 - 1 / log(9 + x^2)^2) + std_normal_rng()", "changes too much"},
 		{"it runs out along a strip", asVector, inward + "if (abs(x[2]) < 9) { x_next[1] += 5; x_next[2] = 0; }", "strip"},
 		{"the same, with no condition", asVector, inward + "x_next[1] += 50 * exp(-x[2]^2 / 400);", "strip"},
-		{"it runs out along a face", onQuadrant, "real x_next = y == 0 ? x + 1 : fmax(x - bernoulli_rng(0.5), 0); real y_next = fmax(y - 1, 0);", "face"},
 		{"the mean over y decides", "real x; real<lower=0, upper=1> y;", "real x_next = x - (x > 0 ? 1 : -1) * (y - 0.3); real y_next = beta_rng(1, 9);", "bounded on both sides"},
 	} {
 		r := must(fluidlim.Analyze(t.Context(), own(c.state, c.step), fluidlim.Settings{}))

@@ -179,7 +179,7 @@ func (run Run) rescale(ctx context.Context, c *chain.Chain, plan *ensemble.Plan,
 	case beta < field.Beta-sameScale: // the limit stands still
 		plan.References = append(plan.References, func(_ int64, position []float64) { floats.ScaleTo(position, run.Radius, from) })
 	default:
-		branches, err := flow.Follow(ctx, field, from, flow.Settings{Fine: true})
+		branches, err := flow.Follow(ctx, field, from, flow.Settings{Fine: true, Slide: true})
 		if errors.Is(err, ErrInput) {
 			result.GapReason = err.Error()
 			break

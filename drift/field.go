@@ -87,6 +87,9 @@ type Velocity struct {
 // Moves reports whether there is a drift at all.
 func (v Velocity) Moves() bool { return !math.IsInf(v.LogSpeed, 0) }
 
+// Vector is the heading times the speed.
+func (v Velocity) Vector() []float64 { return sphere.Scaled(math.Exp(v.LogSpeed), v.Heading) }
+
 // Turning is the part of the heading across the ray.
 func (v Velocity) Turning() []float64 { return sphere.Tangent(v.Direction, v.Heading) }
 
@@ -106,14 +109,18 @@ func (v Velocity) Difference(w Velocity) float64 {
 
 // At reads the field in the direction of a unit vector.
 func (f *Field) At(direction []float64) (Velocity, error) {
+	return f.limiting.velocity(direction, f.Radius, f.limitDesign, f.logGain)
+}
+
+func (m *meter) velocity(direction []float64, radius float64, design *noise.Design, logGain float64) (Velocity, error) {
 	v := Velocity{Direction: direction, Heading: make([]float64, len(direction)), LogSpeed: math.Inf(-1)}
-	r, err := f.limiting.read(along(direction, f.Radius), f.limitDesign)
+	r, err := m.read(along(direction, radius), design)
 	v.Costly = r.arithmetic == chain.Exact
 	if v.Outside = isOutside(err); err != nil && !v.Outside {
 		return v, err
 	}
 	if speed := floats.Norm(r.drift, 2); speed > 0 && speed <= math.MaxFloat64 {
-		v.Heading, v.LogSpeed = sphere.Unit(r.drift), math.Log(speed)+f.logGain
+		v.Heading, v.LogSpeed = sphere.Unit(r.drift), math.Log(speed)+logGain
 	}
 	return v, nil
 }

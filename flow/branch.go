@@ -1,5 +1,5 @@
 // Package flow follows the fluid limits of a chain: the ODE ẋ = h(x) on the cone
-// O, across singular cones, and off the ones that repel.
+// O, across singular cones, off the ones that repel, and along the ones that attract.
 package flow
 
 import (
@@ -19,10 +19,10 @@ type Ending string
 const (
 	Arrives    Ending = "arrives"    // enters the ball, or drains to the origin
 	Escapes    Ending = "escapes"    // leaves for infinity
-	Singular   Ending = "singular"   // meets a singular direction that attracts, where the ODE says nothing
-	Face       Ending = "face"       // meets a face of the cone of a user's own chain, where the ODE says nothing
+	Singular   Ending = "singular"   // meets a singular direction that attracts, and no speed along it could be measured
+	Face       Ending = "face"       // meets a face of the cone of a user's own chain, and no speed along it could be measured
 	Stalls     Ending = "stalls"     // stands still on this time scale
-	Unresolved Ending = "unresolved" // the integration ran out of steps
+	Unresolved Ending = "unresolved" // the steps ran out, or a cycle is not known to grow or shrink
 )
 
 // A Branch is one fluid limit.
@@ -31,8 +31,14 @@ type Branch struct {
 	Probability       maybe.Number `json:"probability"`
 	ProbabilityStdErr maybe.Number `json:"probability_stderr"`
 	// Time is when the branch arrives; absent for any other ending.
-	Time   maybe.Number `json:"time"`
-	Ending Ending       `json:"ending"`
+	Time maybe.Number `json:"time"`
+	// TimeStdErr is the standard error that bursts leave in Time. It is 0 for a branch that never slides.
+	TimeStdErr maybe.Number `json:"time_stderr"`
+	Ending     Ending       `json:"ending"`
+	// Slides means that a part of the path was measured by bursts of the chain, on faces or jumps.
+	Slides bool `json:"slides"`
+	// Cycle is the factor by which each of endless cycles multiplies the radius; absent if there are none.
+	Cycle maybe.Number `json:"cycle"`
 	// Path holds the positions at Times.
 	Path  [][]float64 `json:"path"`
 	Times []float64   `json:"times"`
@@ -48,6 +54,9 @@ type Branch struct {
 
 	beta float64
 }
+
+// Held reports whether the branch ends on a face, or on a jump that attracts.
+func (b Branch) Held() bool { return b.Ending == Singular || b.Ending == Face }
 
 // Covers reports whether the branch is known up to time t.
 func (b Branch) Covers(t float64) bool {

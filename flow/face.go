@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/fluidlim/fluidlim/chain"
@@ -16,6 +17,35 @@ func faces(field *drift.Field, direction []float64) []int {
 		return nil
 	}
 	return field.Chain.Model.Step().Faces(direction, 200*field.Resolution)
+}
+
+// findJump looks for a jump between here and a reading ahead. A face need not be searched for.
+func (t *tracer) findJump(ahead drift.Velocity) (before, after drift.Velocity, found bool, err error) {
+	field, here := t.field, t.here.Direction
+	if field.Own == nil || !ahead.Outside {
+		return field.Bisect(t.here, ahead)
+	}
+	step, share, face := field.Chain.Model.Step(), math.Inf(1), 0
+	for i, x := range ahead.Direction {
+		if step.Side(i)*x < 0 && here[i]/(here[i]-x) < share {
+			share, face = here[i]/(here[i]-x), i
+		}
+	}
+	if share > 1 {
+		return field.Bisect(t.here, ahead)
+	}
+	on := step.Project(sphere.Nudge(sphere.Scaled(1-share, here), share, ahead.Direction))
+	on[face] = step.Side(face) * min(field.Resolution, math.Abs(here[face]))
+	inside, err := field.At(on)
+	if err != nil {
+		return before, after, false, err
+	}
+	if before, after, found, err = field.Bisect(t.here, inside); found || err != nil {
+		return before, after, found, err
+	}
+	ahead.Direction = slices.Clone(on)
+	ahead.Direction[face] = -step.Side(face) * field.Resolution
+	return inside, ahead, true, nil
 }
 
 // traceFromFace follows the one branch from a start on some faces. It goes on only if

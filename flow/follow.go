@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -26,10 +27,24 @@ type Settings struct {
 	Fine bool
 	// Odds asks for the probability of each branch, which takes bursts of simulation.
 	Odds bool
+	// Slide goes on along faces and attracting jumps, which takes bursts too.
+	Slide bool
 }
+
+// singleEffort gives the time of one flow to about 0.3%.
+var singleEffort = Effort{Error: 0.002, Burst: 2e7, Work: 2e8}
 
 // Follow returns every fluid limit from x, for a field whose β is known.
 func Follow(ctx context.Context, field *drift.Field, x []float64, settings Settings) ([]Branch, error) {
+	branches, err := integrate(ctx, field, x, settings)
+	if err != nil || !settings.Slide || !slices.ContainsFunc(branches, Branch.Held) {
+		return branches, err
+	}
+	return NewSlider(field, singleEffort).Continue(ctx, branches, settings)
+}
+
+// integrate follows the ODE as far as it says anything.
+func integrate(ctx context.Context, field *drift.Field, x []float64, settings Settings) ([]Branch, error) {
 	radius, direction, rough := floats.Norm(x, 2), sphere.Unit(x), field
 	if settings.Fine {
 		field = field.Refined()
@@ -120,7 +135,7 @@ func newTracer(field *drift.Field, settings Settings, x []float64) *tracer {
 	}
 	t.tolerance = max(t.tolerance, field.Threshold*field.Threshold/4) // no finer than the field is known
 	t.target = math.Log(settings.Ball) - math.Log(t.radius)
-	t.branch = Branch{Probability: 1, Path: [][]float64{x}, Times: []float64{0}, beta: field.Beta}
+	t.branch = Branch{Probability: 1, Cycle: maybe.None(), Path: [][]float64{x}, Times: []float64{0}, beta: field.Beta}
 	return t
 }
 
@@ -226,12 +241,12 @@ func (t *tracer) end(fate Ending, direction []float64) Branch {
 		fate = Face
 	}
 	b := t.branch
-	b.Fate, b.Ending, b.Heading, b.Time = fate, fate, direction, maybe.None()
+	b.Fate, b.Ending, b.Heading, b.Time, b.TimeStdErr = fate, fate, direction, maybe.None(), maybe.None()
 	if t.stalled {
 		b.Ending = Stalls
 	}
 	if b.Ending == Arrives {
-		b.Time = maybe.Number(b.Times[len(b.Times)-1])
+		b.Time, b.TimeStdErr = maybe.Number(b.Times[len(b.Times)-1]), 0
 	}
 	return b
 }

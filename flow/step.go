@@ -99,7 +99,7 @@ func (t *tracer) retreat(turning []float64, excess float64) (*drift.Velocity, er
 	if err != nil {
 		return nil, err
 	}
-	before, after, found, err := t.field.Bisect(t.here, ahead)
+	before, after, found, err := t.findJump(ahead)
 	if !found || err != nil {
 		if t.size /= 5; excess < 90 {
 			t.size *= 4.5 / math.Cbrt(excess)

@@ -25,10 +25,14 @@ type evidence struct {
 	singular [][]float64
 	decays   []drift.Decay
 	branches []flow.Branch
-	crests   [][]float64 // of a black box
+	starts   [][]float64
+	slider   *flow.Slider // nil until flows go on along faces and jumps
+	crests   [][]float64  // of a black box
 
 	// doubts are the things seen that no verdict here accounts for.
 	doubts []doubt
+	// obstacleToRate says why flows that slide home are not known to give a geometric rate.
+	obstacleToRate string
 	// escape is an outward ray that attracts its neighbours.
 	escape []float64
 	// sticky says where, at a finite distance, acceptance falls to zero although the density is bounded.
@@ -91,7 +95,7 @@ func analyzeFarOut(ctx context.Context, c *chain.Chain, lambda float64) (Result,
 		err = e.gather(ctx, lambda)
 	}
 	if err == nil && field.Own != nil && field.Obstacle == "" {
-		err = e.inspectOwn()
+		err = e.inspectOwn(ctx)
 	}
 	if errors.Is(err, drift.ErrUnreadable) || errors.Is(err, chain.ErrOutOfRange) {
 		e.doubt(nil, "the flows cannot be followed: %v", err)
@@ -106,6 +110,9 @@ func analyzeFarOut(ctx context.Context, c *chain.Chain, lambda float64) (Result,
 		err = e.finishOwn(ctx, &result)
 	} else if searchable && len(field.Decays) > 0 {
 		err = e.refine(ctx, &result)
+	}
+	if err == nil && field.Own == nil {
+		err = e.slideSampler(ctx, &result)
 	}
 	if err != nil {
 		return Result{}, nil, err
@@ -147,8 +154,12 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 			break
 		}
 	}
-	if e.field.Obstacle == "" && all(e.branches, arrives) {
-		if err := e.findLongestTime(ctx, starts, lambda); err != nil {
+	onFaces, err := e.slideOwn(ctx)
+	if err != nil {
+		return err
+	}
+	if e.starts = append(starts, onFaces...); e.field.Obstacle == "" && all(e.branches, arrives) {
+		if err := e.findLongestTime(ctx, e.starts, lambda); err != nil {
 			return err
 		}
 	}
@@ -209,9 +220,13 @@ func axes(dim, limit int) [][]float64 {
 
 // followAll returns the fluid limits from each start that has density.
 func followAll(ctx context.Context, field *drift.Field, starts [][]float64, ball float64) ([]flow.Branch, error) {
+	return followWith(ctx, field, starts, flow.Settings{Ball: ball, Tolerance: flowTolerance})
+}
+
+func followWith(ctx context.Context, field *drift.Field, starts [][]float64, settings flow.Settings) ([]flow.Branch, error) {
 	branches, err := parallel.Map(ctx, field.Chain.Options.Threads, len(starts), func(i int) ([]flow.Branch, error) {
 		defer field.Chain.Options.Progress("following flows", int64(i+1), int64(len(starts)))
-		branches, err := flow.Follow(ctx, field, starts[i], flow.Settings{Ball: ball, Tolerance: flowTolerance})
+		branches, err := flow.Follow(ctx, field, starts[i], settings)
 		if errors.Is(err, chain.ErrNoDensity) {
 			return nil, nil
 		}

@@ -38,7 +38,7 @@ func (e *evidence) driftCondition() Condition {
 }
 
 // flowConditions are sufficient, not necessary: a flow that crosses a singular
-// cone breaks the last two, and may still be seen to arrive.
+// cone breaks the last two, one that slides breaks all three, and either may still be seen to arrive.
 func (e *evidence) flowConditions() []Condition {
 	conditions := []Condition{
 		{"limit-field", Holds, "the limit is continuous on the cone O: all but " + fault.Count(len(e.singular), "direction")},
@@ -72,6 +72,7 @@ func (e *evidence) flowConditions() []Condition {
 			c.Status, c.Evidence = Fails, evidence+" "+drift.FormatDirection(direction)
 		}
 	}
+	var slid []float64
 	for _, b := range e.branches {
 		switch b.Ending {
 		case flow.Singular, flow.Face:
@@ -87,10 +88,18 @@ func (e *evidence) flowConditions() []Condition {
 		if b.Fate == flow.Singular || b.Fate == flow.Face {
 			met = append(slices.Clip(met), b.Heading)
 		}
+		if b.Slides {
+			slid = b.Heading
+		}
 		for _, direction := range met {
 			fail(reachesBall, "a flow leaves O first, at", direction)
 			fail(staysInCone, "a flow from O meets the singular direction", direction)
 		}
+	}
+	if slid != nil {
+		fail(reachesCone, "limits slide outside O, where bursts of the chain give their speed, and end along", slid)
+		fail(reachesBall, "a flow leaves O first, and slides on toward", slid)
+		fail(staysInCone, "a flow from O meets a face or a jump, and slides on toward", slid)
 	}
 	if d := e.doubtOnARay(); d != nil && all(e.branches, arrives) {
 		fail(reachesCone, "a limit may be held on a ridge along", d.direction)

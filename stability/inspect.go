@@ -63,9 +63,13 @@ func (e *evidence) inspectBranches(ctx context.Context) error {
 			e.doubt(b.Heading, "flows run into a jump of the field along %s: the ODE says nothing on such a ridge or face, where the chain may be slow or stuck", heading)
 			e.noteSingular(b.Heading)
 		case flow.Face:
-			e.doubt(b.Heading, "flows run into the face along %s: the ODE says nothing there, and the chain may slide in or out", heading)
+			e.doubt(b.Heading, "flows run into the face along %s: no steady speed along it was measured, so the chain may slide in or out", heading)
 		case flow.Unresolved:
-			e.doubt(b.Heading, "a flow could not be followed past %s", heading)
+			if b.Cycle.Known() {
+				e.doubt(b.Heading, "each cycle through %s multiplies the radius by about %.3g, which is too near 1 to decide", heading, b.Cycle)
+			} else {
+				e.doubt(b.Heading, "a flow could not be followed past %s", heading)
+			}
 		case flow.Stalls:
 			e.doubt(b.Heading, "a flow comes to a stop along %s", heading)
 		case flow.Escapes:
@@ -122,7 +126,7 @@ func (e *evidence) testEscape(ctx context.Context, b flow.Branch) error {
 		across := sphere.Across(b.Heading, e.field.Chain.Key("escape").Derive(uint64(i)).Direction(len(b.Heading)))
 		starts = append(starts, sphere.Nudge(b.Heading, 1e-3, across), sphere.Nudge(b.Heading, -1e-3, across))
 	}
-	neighbours, err := followAll(ctx, e.field, starts, 0)
+	neighbours, err := e.follow(ctx, starts, 0)
 	if all(neighbours, escapes) {
 		e.escape = b.Heading
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/sphere"
+	"github.com/fluidlim/fluidlim/maybe"
 )
 
 // findLongestTime searches the unit sphere for T, the longest time to enter the
@@ -26,7 +27,7 @@ func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball
 		}
 	}
 	// On a rough field the search also climbs the errors, so its best start is timed afresh.
-	if refined := e.field.Refined(); refined != e.field {
+	if refined := e.field.Refined(); refined != e.field && e.slider == nil {
 		again, err := followAll(ctx, refined, best.Path[:1], ball)
 		if err != nil {
 			return err
@@ -41,12 +42,12 @@ func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball
 
 // slowestFirst times the flows from the starts. One that does not arrive joins the evidence.
 func (e *evidence) slowestFirst(ctx context.Context, starts [][]float64, ball float64) ([]flow.Branch, error) {
-	branches, err := followAll(ctx, e.field, starts, ball)
+	branches, err := e.follow(ctx, starts, ball)
 	var arrivals []flow.Branch
 	for _, b := range branches {
 		if arrives(b) {
 			arrivals = append(arrivals, b)
-		} else {
+		} else if !b.Held() || e.slider == nil || !e.slider.Spent() {
 			e.branches = append(e.branches, b)
 		}
 	}
@@ -58,9 +59,11 @@ func (e *evidence) slowestFirst(ctx context.Context, starts [][]float64, ball fl
 // jump. Each round tries steps both ways along a few tangents, and then the sum
 // of those steps, weighted by the slopes that they showed.
 func (e *evidence) climb(ctx context.Context, best flow.Branch, ball float64) (flow.Branch, error) {
-	const mostRounds, finestStep = 24, 2e-3
 	c := e.field.Chain
-	step := 0.2
+	step, mostRounds, finestStep, tolerance := 0.2, 24, 2e-3, flowTolerance
+	if e.slider != nil { // whose times are known to about a hundredth
+		mostRounds, finestStep, tolerance = 8, 0.02, slideTolerance/5
+	}
 	for round := 0; round < mostRounds && step > finestStep; round++ {
 		here := best.Path[0]
 		var trials [][]float64
@@ -89,7 +92,7 @@ func (e *evidence) climb(ctx context.Context, best flow.Branch, ball float64) (f
 				best = b
 			}
 		}
-		if best.Time < previous*(1+10*flowTolerance) {
+		if best.Time < previous*maybe.Number(1+10*tolerance) {
 			step /= 3
 		}
 	}

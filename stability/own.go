@@ -12,7 +12,6 @@ import (
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/drift"
 	"github.com/fluidlim/fluidlim/ensemble"
-	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
 )
@@ -48,78 +47,92 @@ func (e *evidence) homeDoubts() (reasons []string) {
 }
 
 // inspectOwn notes what the flows cannot show, and withdraws an escape that it may undo.
-func (e *evidence) inspectOwn() error {
-	f, step := e.field, e.field.Chain.Model.Step()
+func (e *evidence) inspectOwn(ctx context.Context) error {
+	f := e.field
 	for _, reason := range e.homeDoubts() {
 		e.doubts = append(e.doubts, doubt{reason, reason, nil})
 	}
 	if f.Chain.Dim() == 1 || f.Obstacle != "" {
 		return nil
 	}
-
 	if e.escape != nil {
-		v, err := f.At(e.escape)
-		if err != nil {
+		if err := e.inspectEscape(); err != nil {
 			return err
-		}
-		within := 0.02
-		if floats.Norm(v.Turning(), 2) > 1e-3 { // a spiral meets every strip
-			within = 2
-		}
-		if at, err := e.findStrip(e.escape, within); err != nil {
-			return err
-		} else if at != nil || step.Faces(e.escape, 1e-3) != nil {
-			e.escape = nil
 		}
 	}
-	if faces := step.Faces(make([]float64, f.Chain.Dim()), 0); faces != nil {
-		on := slices.Clone(f.Own.Rays[0])
-		on[faces[0]] = 0
-		e.doubt(sphere.Unit(on), "the state space has faces, where the chain moves at an average over the layer beside them, and that is not measured")
+	if e.slider != nil {
+		e.inspectLayers()
+	} else if bounded := e.bounded(); bounded != nil {
+		e.doubt(e.onFace(bounded[:1], 1)[0], "the state space has faces, and with a drift that fades the layer beside them is too wide to average over")
 	}
 	for k := 0; k < len(f.Own.Rays) && e.doubts == nil; k += 3 {
-		at, err := e.findStrip(f.Own.Rays[k], 2)
+		strips, err := e.findStrips(f.Own.Rays[k], 2)
 		if err != nil {
 			return err
-		} else if at != nil {
-			e.doubt(nil, "the step changes on or across a strip along %s, so stability of the flows alone gives no rate", drift.FormatDirection(at))
+		}
+		for _, s := range strips {
+			switch along := drift.FormatDirection(s.direction); {
+			case !s.covered && e.slider != nil:
+				e.doubt(s.direction, "the step changes on or across a strip along %s, which no burst reaches", along)
+			case !s.covered:
+				e.doubt(nil, "the step changes on or across a strip along %s, so stability of the flows alone gives no rate", along)
+			case f.Chain.Dim() > 2 && f.Chain.Model.Step().Faces(s.direction, 1e-6) == nil:
+				e.obstacleToRate = "the step changes across a cone through " + along + ", and in more than two dimensions such cones are not all visited"
+			}
 		}
 	}
-	if e.singular != nil && e.doubts == nil {
+	switch {
+	case e.doubts != nil:
+	case e.slider != nil:
+		return e.findDescent(ctx)
+	case e.singular != nil:
 		e.doubt(nil, "the field jumps along %s, so stability of the flows alone gives no rate", drift.FormatDirection(e.singular[0]))
 	}
 	return nil
 }
 
-// findStrip returns a direction, within some distance of a ray, in which a condition of the step changes far out,
-// or in which the zeros within it hide another drift. It returns nil if there is none.
-func (e *evidence) findStrip(ray []float64, within float64) ([]float64, error) {
-	f, m := e.field, e.field.Chain.Model
-	start, switches := f.OwnState(ray, f.Radius), m.Switches(64)
-	for i, set := range append(switches, m.Creases(64)...) {
-		point, found := set.Find(start, 1e-30*f.Stride(), f.Radius/1e3)
-		if !found || sphere.Distance(sphere.Unit(point.Float64s()), ray) > within {
-			continue
-		}
-		strays, err := i < len(switches), error(nil)
-		if !strays {
-			strays, err = f.Strays(point, sphere.Unit(start.Minus(point)))
-		}
-		if strays || err != nil {
-			return sphere.Unit(point.Float64s()), err
-		}
+// inspectEscape withdraws an escape that passes a strip or a face on which no burst was run.
+func (e *evidence) inspectEscape() error {
+	f, step := e.field, e.field.Chain.Model.Step()
+	rays, within, slides := [][]float64{e.escape}, 0.02, e.escapingBranch().Slides
+	if slides {
+		rays, within = f.Own.Rays[:min(len(f.Own.Rays), 4)], 2
+	} else if v, err := f.At(e.escape); err != nil {
+		return err
+	} else if floats.Norm(v.Turning(), 2) > 1e-3 { // a spiral meets every strip
+		within = 2
 	}
-	return nil, nil
+	seen := slides || step.Faces(e.escape, 1e-3) == nil
+	if !seen && e.slider != nil { // the neighbours on that face were followed too
+		seen, rays, within = true, f.Own.Rays[:min(len(f.Own.Rays), 4)], 2
+	}
+	for _, ray := range rays {
+		strips, err := e.findStrips(ray, within)
+		if err != nil {
+			return err
+		}
+		seen = seen && !slices.ContainsFunc(strips, func(s band) bool { return !s.covered || !slides && step.Faces(s.direction, 1e-6) == nil })
+	}
+	if !seen {
+		e.escape = nil
+	}
+	return nil
 }
 
 // judgeSteady gives the verdict on a user's own chain whose flows all come home at β = 0.
 func (e *evidence) judgeSteady(r *Result) {
-	if tails := e.field.Own.Tails; tails.Light() {
-		r.Ergodicity, r.Rate.Kind = Geometric, RateGeometric
-		r.Reasons = []string{"every flow comes home at a steady speed, the field has no jump, and the steps have light tails"}
-	} else {
+	switch tails := e.field.Own.Tails; {
+	case !tails.Light():
 		e.doubt(nil, "every flow comes home, but the steps are not known to have light tails, so the rate may be geometric or slower")
 		r.Rate.TheoremExponent = maybe.Number(tails.Moments - 1)
+	case e.obstacleToRate != "":
+		e.doubt(nil, "every flow comes home, so the chain is stable, but that alone gives no geometric rate: %s", e.obstacleToRate)
+	case e.slider != nil:
+		r.Ergodicity, r.Rate.Kind = Geometric, RateGeometric
+		r.Reasons = []string{"every flow comes home, a quadratic norm falls both inside and along each face and jump, and the steps have light tails"}
+	default:
+		r.Ergodicity, r.Rate.Kind = Geometric, RateGeometric
+		r.Reasons = []string{"every flow comes home at a steady speed, the field has no jump, and the steps have light tails"}
 	}
 }
 
@@ -135,6 +148,9 @@ func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
 			r.Assumed = append(r.Assumed, "every strip on which the step differs shows in the zeros within the program")
 		}
 	}
+	if e.slider != nil {
+		r.Assumed = append(r.Assumed, "the layer beside each face and jump settles within a burst, and no state too rare to be seen there holds the chain for long")
+	}
 	noise := &r.Fluid.Conditions[0]
 	switch p := f.Moments(); {
 	case f.Own.Leaps:
@@ -148,7 +164,7 @@ func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
 
 	switch {
 	case e.escape != nil:
-		r.Reasons = []string{fmt.Sprintf("the flow along %s leaves for infinity, and so do those around it", drift.FormatDirection(e.escape))}
+		r.Reasons = []string{e.escapeReason()}
 	case r.Rate.Kind == RateStretched && (!f.Own.Tails.Light() || slices.ContainsFunc(e.decays, fadesWithItsNoise)):
 		r.Rate = Rate{RateUnknown, maybe.None(), r.Rate.TheoremExponent}
 	case f.Own.Leaps:
@@ -157,7 +173,10 @@ func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
 		err = e.judgeLine(r)
 	}
 	if r.Ergodicity == NotErgodic {
-		r.Serious = new(true)
+		r.add(e.ownExplosion(r))
+	}
+	if r.Ergodicity != Inconclusive {
+		r.Serious = new(r.Ergodicity == NotErgodic)
 	}
 	return err
 }

@@ -67,19 +67,28 @@ func describeFlow(p *page, r fluidlim.Limits) {
 
 func describeBranch(b flow.Branch, ball float64) string {
 	heading, last := drift.FormatDirection(b.Heading), b.Times[len(b.Times)-1]
+	when := fmt.Sprintf("%.5g", last)
+	if b.TimeStdErr > 0 {
+		when = withError(last, b.TimeStdErr)
+	}
+	if b.Cycle.Known() {
+		heading += fmt.Sprintf(", in cycles that each multiply the radius by %.3g", b.Cycle)
+	} else if b.Slides && !b.Held() {
+		heading += ", after sliding on a face or a jump"
+	}
 	switch {
 	case b.Ending == flow.Escapes:
 		return "leaves for infinity along " + heading
 	case b.Ending == flow.Singular:
-		return fmt.Sprintf("ends at time %.5g on the singular direction %s, which attracts: the ODE says nothing there", last, heading)
+		return fmt.Sprintf("ends at time %.5g on the singular direction %s, which attracts: no steady speed along it was measured", last, heading)
 	case b.Ending == flow.Face:
-		return fmt.Sprintf("ends at time %.5g on a face of the state's cone, along %s: the ODE says nothing there", last, heading)
+		return fmt.Sprintf("ends at time %.5g on a face of the state's cone, along %s: no steady speed along it was measured", last, heading)
 	case b.Ending == flow.Stalls:
 		return fmt.Sprintf("stands still from time %.5g: the drift there is of lower order", last)
 	case b.Ending == flow.Unresolved:
 		return fmt.Sprintf("could not be followed past time %.5g, along %s", last, heading)
 	case ball > 0:
-		return fmt.Sprintf("enters the ball of radius %g at time %.5g, along %s", ball, last, heading)
+		return fmt.Sprintf("enters the ball of radius %g at time %s, along %s", ball, when, heading)
 	}
-	return fmt.Sprintf("drains to the origin at time %.5g, along %s", last, heading)
+	return fmt.Sprintf("drains to the origin at time %s, along %s", when, heading)
 }

@@ -30,7 +30,13 @@ type Reach struct {
 }
 
 // Reach bounds the steps from a point. It takes a few outcomes one by one, since intervals forget that two conditions are the same.
-func (s *Step) Reach(from []wide.Number) Reach {
+func (s *Step) Reach(from []wide.Number) Reach { return s.reach(graph.Exactly(from)) }
+
+// ReachWithin bounds the steps from a box. Its length may be too great by the box's diagonal, since intervals forget that the state is the same before and after.
+func (s *Step) ReachWithin(low, high []float64) Reach { return s.reach(graph.Between(low, high)) }
+
+func (s *Step) reach(states graph.Enclosure) Reach {
+	dim := s.Position.Len
 	a, step := s.Average(), s.marked.Next.Sub(s.Position)
 	var outcomes [][]float64
 	for k := 0; k < a.Outcomes() && a.HasFewOutcomes(); k++ {
@@ -44,10 +50,10 @@ func (s *Step) Reach(from []wide.Number) Reach {
 		return slices.ContainsFunc(s.elementsRead(n), func(i int) bool { _, is := slices.BinarySearch(a.Sampled, i); return is })
 	}, step)
 
-	r, lows, highs := Reach{Nearest: infinity}, slices.Repeat([]float64{infinity}, len(from)), slices.Repeat([]float64{-infinity}, len(from))
+	r, lows, highs := Reach{Nearest: infinity}, slices.Repeat([]float64{infinity}, dim), slices.Repeat([]float64{-infinity}, dim)
 	for _, outcome := range outcomes {
-		known, nearest := s.enclose(graph.Join(step, s.marked.Next), graph.Exactly(from), Rare, outcome), 0.0
-		for i := range from {
+		known, nearest := s.enclose(graph.Join(step, s.marked.Next), states, Rare, outcome), 0.0
+		for i := range dim {
 			low, high := known[s.marked.Next].Ends(i)
 			nearest = math.Hypot(nearest, max(low, -high, 0))
 			if low, high = known[step].Ends(i); low <= high {
@@ -60,7 +66,7 @@ func (s *Step) Reach(from []wide.Number) Reach {
 		jumps, unseen := findJumps(step, known, sampled)
 		r.Length, r.Nearest, r.Jumps, r.Unseen = max(r.Length, length(known[step])), min(r.Nearest, nearest), r.Jumps || jumps, r.Unseen || unseen
 		if !r.Unseen && !r.Remote && a.Sampled != nil {
-			_, r.Remote = findJumps(step, s.enclose(step, graph.Exactly(from), remote, outcome), sampled)
+			_, r.Remote = findJumps(step, s.enclose(step, states, remote, outcome), sampled)
 		}
 	}
 	r.Width = slices.Max(floats.SubTo(highs, highs, lows))

@@ -90,6 +90,14 @@ func (s *Step) Side(i int) float64 {
 	return math.NaN()
 }
 
+// Bound is the one bound of a coordinate whose Side is 1 or −1.
+func (s *Step) Bound(i int) float64 {
+	if s.Side(i) > 0 {
+		return s.Lower[i]
+	}
+	return s.Upper[i]
+}
+
 // Fold reflects a direction into the cone.
 func (s *Step) Fold(direction []float64) []float64 {
 	folded := slices.Clone(direction)
@@ -99,6 +107,17 @@ func (s *Step) Fold(direction []float64) []float64 {
 		}
 	}
 	return folded
+}
+
+// Project returns the nearest point of the cone.
+func (s *Step) Project(direction []float64) []float64 {
+	projected := slices.Clone(direction)
+	for i, x := range projected {
+		if s.Side(i)*x < 0 {
+			projected[i] = 0
+		}
+	}
+	return projected
 }
 
 // InCone reports whether the bounds let the state go far in a direction.
