@@ -163,8 +163,7 @@ func TestVerdictsDoNotDependOnCoordinates(t *testing.T) {
 				if seed%2 == 1 {
 					formula += " - z^2"
 				}
-				if got := must(fluidlim.Analyze(t.Context(), typed(formula), fluidlim.Settings{Seed: seed})); got.Ergodicity != want &&
-					!(got.Ergodicity == stability.Inconclusive && (strings.Contains(template, "U^2/9") || strings.Contains(template, "U^8"))) {
+				if got := must(fluidlim.Analyze(t.Context(), typed(formula), fluidlim.Settings{Seed: seed})); got.Ergodicity != want {
 					t.Errorf("%s: got %s, %q", formula, got.Ergodicity, got.Reasons)
 				}
 			}

@@ -143,7 +143,11 @@ func (e *evidence) gather(ctx context.Context, lambda float64) error {
 	}
 
 	starts := slices.Concat(surveyed(e.field), landmarks, scan.Singular[:min(len(scan.Singular), 64)], axes(e.field.Chain.Dim(), 8))
-	for batch := range slices.Chunk(starts, 8) {
+	batches := slices.Collect(slices.Chunk(starts, 8))
+	if first := batches[0]; e.field.Own == nil && e.field.Chain.Dim() > 3 { // one lost flow is enough to stop
+		batches = slices.Replace(batches, 0, 1, first[:1], first[1:])
+	}
+	for _, batch := range batches {
 		branches, err := followAll(ctx, e.field, batch, 0)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/fluidlim/fluidlim/sampler"
 	"github.com/fluidlim/fluidlim/tail"
 )
 
@@ -41,15 +42,17 @@ func (t *trial) known() []rung {
 }
 
 // judgeEven decides a ridge that no longer narrows, and on which the chain still moves. It then moves as freely
-// further out, so its speed follows the slope r^(p−1) where that fades, and does not fall where that does not.
-func (t *trial) judgeEven(bounded bool) bool {
+// further out, so its speed follows the slope r^(p−1) where that fades, or where the step follows the gradient.
+func (t *trial) judgeEven(traits sampler.Traits) bool {
 	top := t.top()
-	if moves := top.Acceptance > rarely || bounded && top.Moves > 20; !moves || !t.ridge.IsEven() || !isLevelFrom(top.section, t.ridge) {
+	if moves := top.Acceptance > rarely || traits.Bounded && top.Moves > 20; !moves || !t.ridge.IsEven() || !isLevelFrom(top.section, t.ridge) {
 		return false
 	}
 	switch power, stdErr := t.ridge.Power(); {
 	case power > 1.01, power > 0.996 && stdErr < 0.01:
-		t.conduct = harmless
+		if t.conduct = harmless; traits.Gradient && !traits.Bounded {
+			t.beta, t.betaError = max(1-power, -1), min(stdErr, max(2-power+stdErr, 0))
+		}
 	case power+3*stdErr < 0.996 && power > -0.02:
 		t.conduct, t.beta, t.betaError = slow, 1-max(power, 0), stdErr
 	}
@@ -108,7 +111,21 @@ func narrowsLikeAPower(r *tail.Ridge) bool {
 	return r.Top().Radius > 10*r.Sections[0].Radius && r.Narrowing(1.5) < 7
 }
 
-// judge reads a whole ladder. A step that follows the gradient is refused beside any ridge that is much narrower than itself.
+// judgeByWidth is for a ridge on which moves cease. A bounded step is taken about as often as it lands within
+// the width. One that follows the gradient overshoots from beside any ridge that is much narrower than itself.
+func (t *trial) judgeByWidth(bounded bool) {
+	if !bounded || !narrowsLikeAPower(t.ridge) {
+		t.conduct, t.beta, t.betaError = frozen, math.NaN(), math.NaN()
+		return
+	}
+	t.conduct, t.byWidth, t.beta = slow, true, t.ridge.Narrowing(10)
+	if power, _ := t.ridge.Power(); power < 1 {
+		t.beta += 1 - max(power, 0)
+	}
+	t.betaError = t.beta / 2
+}
+
+// judge reads a whole ladder.
 func (t *trial) judge(long, bounded bool) {
 	t.fit()
 	if power, stdErr := t.ridge.Power(); power < 1 && t.ridge.IsEven() { // a power that still creeps may end anywhere
@@ -117,17 +134,10 @@ func (t *trial) judge(long, bounded bool) {
 	top := t.top()
 	isSlow := t.beta > 0.04+3*t.betaError || t.beta > 0.3 && t.beta > 1.5*t.betaError
 	switch ceases := t.movesCease(); {
-	case ceases && !(bounded && narrowsLikeAPower(t.ridge)):
-		t.conduct, t.beta, t.betaError = frozen, math.NaN(), math.NaN()
-	case ceases && !isSlow: // a move is taken about as often as it lands within the width
-		t.conduct, t.byWidth, t.beta = slow, true, t.ridge.Narrowing(10)
-		if power, _ := t.ridge.Power(); power < 1 {
-			t.beta += 1 - max(power, 0)
-		}
-		t.betaError = t.beta / 2
+	case ceases && !(isSlow && bounded && narrowsLikeAPower(t.ridge)):
+		t.judgeByWidth(bounded)
 	case isSlow && (ceases || long && (top.Known() || !t.ridge.IsEven() || top.Acceptance > rarely)):
 		t.conduct = slow
-	case t.conduct == harmless:
 	case top.Known() && t.beta < 0.02+2*t.betaError && (t.beta < 0.05 || !long) && !(long && t.fades()):
 		t.conduct = harmless
 	}

@@ -118,29 +118,31 @@ func (q *inquiry) settleGeometric(ctx context.Context) error {
 	}
 	stdErr := 0.0
 	for _, t := range q.trials {
-		if t.beta > beta+0.02+2*t.betaError {
+		if t.beta > beta+0.01+3*t.betaError {
 			beta, stdErr = min(t.beta, 0), t.betaError
 		}
 	}
 
 	// Whole journeys meet any valley that draws the chain in and is no ridge. Each coordinate
 	// starts at the span, and must come in, so that harmless ones do not hide the rest.
-	spans, factor, root := [2]float64{15, 150}, 4.0, math.Sqrt(float64(q.chain.Dim()))
+	span, growth, factor, root := 15.0, 10.0, 4.0, math.Sqrt(float64(q.chain.Dim()))
 	if beta < -0.4 {
-		spans, factor = [2]float64{1e3, 1e5}, 100
+		span, growth, factor = 1e3, 100, 100
 	}
-	var journeys [2]burst.Journey
-	gentle := q.gentleRidges(spans[0])
-	for i, span := range spans {
-		var err error
-		if journeys[i], err = q.travel(ctx, span*root, factor*root, journeyWork, gentle...); err != nil {
+	var last burst.Journey
+	gentle, measured := q.gentleDirections(span), math.Inf(1)
+	for i := 0; i < 3 && measured > 0.1; i, span = i+1, span*growth { // a third tells chance from a slow valley
+		next, err := q.travel(ctx, span*root, factor*root, journeyWork, gentle...)
+		if err != nil {
 			return err
-		} else if journeys[i].Fate != burst.Arrives {
-			q.Reasons = append(q.Reasons, fmt.Sprintf("from %.2g times the radius of the bulk, some chains did not come in within the %d steps that were run; a longer run of simulate would show where they linger", span*root, journeys[i].Steps))
+		} else if next.Fate != burst.Arrives && measured < 0.15 {
+			break
+		} else if next.Fate != burst.Arrives {
+			q.Reasons = append(q.Reasons, fmt.Sprintf("from %.0f times the radius of the bulk, some chains did not come in within the %d steps that were run; a longer run of simulate would show where they linger", span*root, next.Steps))
 			return nil
 		}
+		last, measured = next, math.Log(float64(next.Steps)/float64(last.Steps))/math.Log(growth)-1
 	}
-	measured := math.Log(float64(journeys[1].Steps)/float64(journeys[0].Steps))/math.Log(spans[1]/spans[0]) - 1
 	if measured > 0.15 {
 		q.Reasons = append(q.Reasons, fmt.Sprintf("chains from generic starts took about r^%.2f steps to come in, and no ridge was found to account for that", 1+measured))
 		return nil
@@ -148,16 +150,23 @@ func (q *inquiry) settleGeometric(ctx context.Context) error {
 	if measured > beta+0.3 {
 		beta, stdErr = min(measured, 0), 0.15
 	}
-	q.decide(Geometric, q.heading(journeys[1].At), "chains come in from every start and along each of %d ridges, in a number of steps that grows no faster than the distance", len(q.trials))
+	q.decide(Geometric, q.heading(last.At), "chains come in from every start and along each of %d ridges, in a number of steps that grows no faster than the distance", len(q.trials))
 	q.Beta, q.BetaError, q.Rate.Kind = maybe.Number(beta), maybe.Number(stdErr), RateGeometric
 	q.releaseFluid()
 	return nil
 }
 
-// gentleRidges spans the harmless ridges along which a journey from a multiple of the bulk's radius would
+// gentleDirections spans the axes and harmless ridges along which a journey from a multiple of the bulk's radius would
 // take too long, as under a wide prior. It leaves one direction at least.
-func (q *inquiry) gentleRidges(span float64) (basis [][]float64) {
+func (q *inquiry) gentleDirections(span float64) (basis [][]float64) {
 	const mostSteps = 5000
+	// Where the frame has a scale for each coordinate, a wide one is no ridge in it.
+	steps := q.chain.Sampler.Scale().Sizes()
+	for i, size := range q.Scale.Sizes() {
+		if width := size * q.Radius / 6 / steps[i]; q.Scale.IsDiagonal() && width*width > mostSteps && len(basis) < len(steps)-1 {
+			basis = append(basis, sphere.Axis(len(steps), i))
+		}
+	}
 	for _, t := range q.trials {
 		sections, direction := t.ridge.Sections, t.ridge.Direction()
 		i := slices.IndexFunc(sections[1:], func(s tail.Section) bool { return s.Radius > span*q.Radius })
@@ -177,9 +186,10 @@ func (q *inquiry) gentleRidges(span float64) (basis [][]float64) {
 }
 
 // unexplained reports whether a doubt is about a ridge on which the chain may stick. That one coordinate of mwg does is no matter, where it was run.
+// The doubt's direction has a share of every harmless coordinate, which the ridge has not.
 func (q *inquiry) unexplained(d doubt) bool {
 	return d.kind == "ridge" && !(q.chain.Sampler.Noise().Family == noise.Coordinate &&
-		slices.ContainsFunc(q.trials, func(t trial) bool { return sphere.Distance(t.ridge.Direction(), d.direction) < 0.05 }))
+		slices.ContainsFunc(q.trials, func(t trial) bool { return !t.ridge.IsEven() && floats.Dot(t.ridge.Direction(), d.direction) > 0.01 }))
 }
 
 // obstacleToGeometric names anything seen that a geometric rate would leave unexplained.

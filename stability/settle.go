@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/fluidlim/fluidlim/drift"
+	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
@@ -41,6 +42,11 @@ func (q *inquiry) settleVerdict(ctx context.Context) (err error) {
 	if q.trials, err = q.tryRidges(ctx, ridges); err != nil {
 		return err
 	}
+	for i, t := range q.trials {
+		if t.conduct == unclear && len(t.rungs) > 0 && q.sticksFarOut(t.ridge) {
+			q.trials[i].judgeByWidth(traits.Bounded)
+		}
+	}
 	var worst trial
 	if len(q.trials) > 0 {
 		worst = slices.MaxFunc(q.trials, compareTrials)
@@ -66,6 +72,12 @@ func (q *inquiry) settleVerdict(ctx context.Context) (err error) {
 		return q.settleGeometric(ctx)
 	}
 	return nil
+}
+
+// sticksFarOut reports whether a ridge narrows, and lies along a crease on which no move was taken at the top of the ladder of radii.
+func (q *inquiry) sticksFarOut(r *tail.Ridge) bool {
+	return r.Narrowing(10) > 0.2 && q.chain.Sampler.Noise().Family != noise.Coordinate &&
+		slices.ContainsFunc(q.doubts, func(d doubt) bool { return d.kind == "ridge" && sphere.Distance(d.direction, r.Direction()) < 0.05 })
 }
 
 // frozenRay returns a direction in which no move is taken far out, because a step overshoots or a proposal is too narrow.

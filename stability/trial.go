@@ -152,7 +152,7 @@ func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort 
 		}
 	}
 	traits := t.chain.Sampler.Traits()
-	if tried.rungs = []rung{top}; long && tried.judgeEven(traits.Bounded) && tried.conduct == harmless && (traits.Bounded || !top.Known()) {
+	if tried.rungs = []rung{top}; long && tried.judgeEven(traits) && tried.conduct == harmless {
 		return tried, nil
 	}
 

@@ -22,6 +22,7 @@ type crest struct {
 	reach  float64   // the longest that a row may be
 	basis  *mat.Dense
 	height float64
+	slopes []float64 // along each row, at the last survey
 }
 
 func newCrest(z, normal []float64, radius, reach float64) *crest {
@@ -122,7 +123,7 @@ func (g *gauge) climb(c *crest, rounds int) (found bool, taken int) {
 			c.moveTo(candidates[best])
 			c.height = heights[best]
 		}
-		if calm++; gain > settledGain+1e-15*math.Abs(c.height) {
+		if calm++; gain > settledGain+1e-15*math.Abs(c.height) || c.sharpen() {
 			calm = 0
 		}
 		// The widths beside a wall may never settle, and the volume does not need them to.
@@ -131,6 +132,18 @@ func (g *gauge) climb(c *crest, rounds int) (found bool, taken int) {
 		}
 	}
 	return false, rounds
+}
+
+// sharpen shortens each row along which the point is still on a steep slope, and reports whether there was one.
+// No step gains then, because the peak of a heavy tail is far narrower than the ends of the row show.
+func (c *crest) sharpen() (sharpened bool) {
+	for k, slope := range c.slopes {
+		if math.Abs(slope) > 4 {
+			floats.Scale(2/math.Abs(slope), c.basis.RawRowView(k))
+			sharpened = true
+		}
+	}
+	return sharpened
 }
 
 // survey reads the slopes at the ends of each row, and fits the rows to the curvature.
@@ -189,14 +202,16 @@ func (g *gauge) survey(c *crest) (highest [][]float64, direction []float64, resh
 	eigen.VectorsTo(&vectors)
 	turned.Mul(vectors.T(), c.basis)
 
-	direction = make([]float64, len(c.z))
+	direction, c.slopes = make([]float64, len(c.z)), make([]float64, n)
 	for k, value := range eigen.RawValues() {
 		row, size := turned.RawRowView(k), max(math.Abs(value), 1e-4)
-		floats.AddScaled(direction, mat.Dot(vectors.ColView(k), slopes.RowView(0))/size, row)
+		slope := mat.Dot(vectors.ColView(k), slopes.RowView(0))
+		floats.AddScaled(direction, slope/size, row)
 		// The full correction, size^−½, would swing to and fro on a quartic.
 		factor := min(max(math.Pow(size, -0.35), 1e-2), c.reach/floats.Norm(row, 2))
 		reshaped = reshaped || factor > settledWidth || factor < 1/settledWidth
 		floats.Scale(factor, row)
+		c.slopes[k] = factor * slope
 	}
 	c.basis = &turned
 	if length := floats.Norm(direction, 2); length > c.reach {

@@ -46,7 +46,10 @@ func exponents(s [3]Section) (lower, upper float64, steady bool) {
 
 func decayOf(sections []Section) Decay {
 	s, ok := spaced(sections, 1.25)
-	if !ok {
+	if first, top := sections[0], sections[len(sections)-1]; !ok { // a neck may end at once, and only a plunge then counts
+		if first.LogMass-top.LogMass > 5+30*math.Log(top.Radius/first.Radius) {
+			return Decay{Light, math.Inf(1)}
+		}
 		return Decay{}
 	}
 	lower, upper, steady := exponents(s)

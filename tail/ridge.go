@@ -105,8 +105,8 @@ func (g *gauge) continued(ctx context.Context, c *crest) (r Ridge, lost bool) {
 				continue
 			}
 		}
-		// A crest that lands far from the last has slid to another ridge, or been overtaken on the way.
-		if !found || sphere.Distance(sphere.Unit(top.z), sphere.Unit(s.z)) > 0.5 && stride > 0.15 {
+		// A crest that lands far from the last, or is far wider, has slid to another ridge, or been overtaken on the way.
+		if !found || (sphere.Distance(sphere.Unit(top.z), sphere.Unit(s.z)) > 0.5 || s.Width > 10*math.Exp(stride)*top.Width) && stride > 0.15 {
 			stride, lost = stride/2, true
 			continue
 		}

@@ -93,7 +93,10 @@ func steepTail(d *draft) Answer {
 	dim := 1 + d.IntN(3)
 	d.density(dim, "-(1 + %s/4)^(%g/2)", squares(dim), d.between(2.5, 6))
 	switch d.use("rwm", "malta", "barker", "ula", "ula", "mala", "hmc", "nuts") {
-	case "rwm", "malta", "barker":
+	case "barker": // turned, it slides where the curvature grows without bound, and the answer is not known
+		d.turning = mustNotTurn
+		return geometric(0)
+	case "rwm", "malta":
 		return geometric(0)
 	case "ula":
 		return explosive
