@@ -38,6 +38,8 @@ type Pace struct {
 	Midway float64
 	// Gentle means that the mass changes little over a move, so that the speed is in proportion to the slope.
 	Gentle bool
+	// Spent means that the work ran out.
+	Spent bool
 }
 
 // Known reports whether the halving time was measured.
@@ -95,14 +97,14 @@ func Measure(ctx context.Context, c *chain.Chain, at Place, wanted, work float64
 	p := &pacer{r, inwardOf(c.Sampler.Scale(), at.Outward), make([]float64, paceChains), make([]float64, paceChains)}
 	count := func(steps int64) error {
 		moves, err := p.part(ctx, steps)
-		pace.Moves, pace.Steps = pace.Moves+moves, p.steps
+		pace.Moves, pace.Steps, pace.Spent = pace.Moves+moves, p.steps, p.work() > work
 		pace.Acceptance = float64(pace.Moves) / float64(p.steps) / paceChains
 		return err
 	}
 
 	// The first moves let the chains spread across the ridge, and show how long a part must be.
 	for pace.Moves < 2*partMoves*paceChains {
-		if err := count(1 + p.steps/4); err != nil || p.work() > work {
+		if err := count(1 + p.steps/4); err != nil || pace.Spent {
 			return pace, err
 		}
 		if gain := stat.Mean(p.total, nil); gain > 0.05 && gain > stat.StdDev(p.total, nil) { // a contraction
@@ -129,7 +131,7 @@ func Measure(ctx context.Context, c *chain.Chain, at Place, wanted, work float64
 		if !reversible { // it moves to and fro, or outward
 			gain, stdErr = direct, directErr
 		}
-		if parts >= 4 && stdErr < wanted*gain || p.work() > work || direct > 0.2 {
+		if parts >= 4 && stdErr < wanted*gain || pace.Spent || direct > 0.2 {
 			if stdErr < worstError*gain {
 				pace.Halving, pace.Error = float64(p.steps-began)/2/gain, max(stdErr/gain, wanted/2)
 				pace.Midway = 1 - stat.Mean(before, nil) - direct/2

@@ -38,8 +38,8 @@ const (
 	wantedBetaError = 0.013
 )
 
-// A ridge that may be the slowest gets each of these multiples of the work, until its β has the wanted error.
-var efforts = []float64{4, 16}
+// A ridge that may be the slowest gets each of these multiples of the work, until its β has about the wanted error.
+var efforts = []float64{4, 16, 48}
 
 // tryRidges runs the chain on each of the ridges, and then for longer on those that may be the slowest.
 func (t *terrain) tryRidges(ctx context.Context, ridges []*tail.Ridge) ([]trial, error) {
@@ -51,7 +51,7 @@ func (t *terrain) tryRidges(ctx context.Context, ridges []*tail.Ridge) ([]trial,
 		if err != nil {
 			break
 		}
-		open := t.undecided(trials)
+		open := t.undecided(trials, wantedBetaError*max(1, effort/30))
 		_, err = parallel.Map(ctx, t.chain.Options.Threads, len(open), func(i int) (_ any, err error) {
 			defer t.chain.Options.Progress("running on the slowest ridges", int64(i+1), int64(len(open)))
 			*open[i], err = t.try(ctx, open[i].ridge, open[i].key.Derive(uint64(effort)), effort)
@@ -62,7 +62,7 @@ func (t *terrain) tryRidges(ctx context.Context, ridges []*tail.Ridge) ([]trial,
 }
 
 // undecided returns the two slowest trials whose exponents are rough, and may be the largest.
-func (t *terrain) undecided(trials []trial) (open []*trial) {
+func (t *terrain) undecided(trials []trial, wanted float64) (open []*trial) {
 	surely := math.Inf(-1)
 	for _, tried := range trials {
 		if tried.conduct == frozen {
@@ -72,7 +72,7 @@ func (t *terrain) undecided(trials []trial) (open []*trial) {
 		}
 	}
 	for i, tried := range trials {
-		rough := tried.conduct == unclear || tried.conduct == slow && tried.betaError > wantedBetaError
+		rough := tried.conduct == unclear && wanted == wantedBetaError || tried.conduct == slow && tried.betaError > wanted
 		rough = rough && !slices.ContainsFunc(trials, func(other trial) bool {
 			return other.conduct == slow && other.betaError < tried.betaError/1.3 && tried.beta-2*tried.betaError < other.beta && tried.betaError < 0.05
 		})
@@ -115,7 +115,7 @@ func (t *terrain) ladder(r *tail.Ridge) []int {
 	const highest = 1e9
 	lowest, spacing := 0.0, 1.4
 	if t.isLong(r) {
-		lowest, spacing = min(5*t.Radius, r.Top().Radius/100), 2.5
+		lowest, spacing = min(5*t.Radius, r.Top().Radius/100), 1.8
 	}
 	var picked []int
 	for i, s := range slices.Backward(r.Sections[1:]) {
@@ -137,7 +137,7 @@ func (t *terrain) measure(ctx context.Context, tried *trial, i int, wanted, work
 // try begins at the top. Where that is quick, a few rungs below it are enough. Otherwise the ladder is climbed as far as the work allows.
 func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort float64) (trial, error) {
 	tried := trial{ridge: r, key: key, beta: math.NaN(), betaError: math.NaN()}
-	wanted, work := 0.04/math.Pow(effort, 0.35), effort*paceWork
+	wanted, work := max(0.04/math.Pow(effort, 0.35), 0.015), effort*paceWork
 	sections, long := t.ladder(r), t.isLong(r)
 	var top rung
 	for ; top.Steps == 0; sections = sections[1:] {
@@ -168,7 +168,7 @@ func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort 
 			continue
 		}
 		tried.rungs = append(tried.rungs, next)
-		if spent := !next.Known() || next.Error > 1.5*wanted && len(tried.rungs) > 2; spent && !top.Known() || tried.conduct == slow && next.Known() {
+		if spent := next.Spent && (!next.Known() || next.Error > 0.05); spent && !top.Known() || tried.conduct == slow && next.Known() {
 			break
 		}
 	}

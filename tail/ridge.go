@@ -112,6 +112,9 @@ func (g *gauge) continued(ctx context.Context, c *crest) (r Ridge, lost bool) {
 		}
 		lost = false
 		narrowing := math.Log(top.Width / s.Width)
+		if s.Width > 1e-5 { // a chain can still be run here, at a cost that grows as the ridge narrows
+			narrowing *= 2
+		}
 		if c, r.Sections = next, append(r.Sections, s); rounds <= 20 && failures == 0 {
 			stride *= 1.5
 		}
