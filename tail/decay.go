@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // A Trend says how the mass along a ridge changes.
@@ -37,11 +38,25 @@ func spaced(sections []Section, factor float64) (three [3]Section, ok bool) {
 // borderline is how near a tail exponent may come to 0, where the mass is only just infinite, before it is undecided.
 const borderline = 0.03
 
-// exponents are those of the mass beyond r, between the lower and the upper two sections.
-func exponents(s [3]Section) (lower, upper float64, steady bool) {
-	between := func(a, b Section) float64 { return (a.LogMass-b.LogMass)/math.Log(b.Radius/a.Radius) - 1 }
-	lower, upper = between(s[0], s[1]), between(s[1], s[2])
-	return lower, upper, math.Abs(upper-lower) < borderline*(1+math.Abs(upper))
+// powerLaw fits the exponent of the mass beyond r over the last decades of a long ridge, if its height follows a power there.
+// The height is exact, but the volume of a section is rough, so the margin is what the exponent must clear to have a sign.
+func powerLaw(sections []Section) (exponent, margin float64, fits bool) {
+	s, ok := spaced(sections, 20)
+	fall := func(a, b Section) float64 { return (a.LogDensity - b.LogDensity) / math.Log(b.Radius/a.Radius) }
+	if !ok || math.Abs(fall(s[0], s[1])-fall(s[1], s[2])) > borderline*(1+math.Abs(fall(s[1], s[2]))/3) {
+		return 0, 0, false
+	}
+	var x, volumes []float64
+	for _, section := range sections {
+		if section.Radius >= min(s[0].Radius, 100*sections[0].Radius) {
+			x, volumes = append(x, math.Log(section.Radius)), append(volumes, section.LogMass-section.LogDensity)
+		}
+	}
+	intercept, growth := stat.LinearRegression(x, volumes, nil, false)
+	floats.AddScaled(volumes, -growth, x)
+	floats.AddConst(-intercept, volumes)
+	scatter := floats.Norm(volumes, 2) / math.Sqrt(float64(len(x)-2))
+	return fall(s[1], s[2]) - growth - 1, max(borderline, 3*scatter/stat.StdDev(x, nil)/math.Sqrt(float64(len(x)-1))), scatter < 0.35
 }
 
 func decayOf(sections []Section) Decay {
@@ -52,20 +67,18 @@ func decayOf(sections []Section) Decay {
 		}
 		return Decay{}
 	}
-	lower, upper, steady := exponents(s)
-	far := s[2].Radius >= 1e4*sections[0].Radius
-	// The mass of a section is rough, so a power is read over decades, unless the top has left it.
-	if wide, ok := spaced(sections, 50); ok && far {
-		if l, u, isPower := exponents(wide); isPower && math.Abs(upper-u)*math.Log(s[2].Radius/s[1].Radius) < 0.5 {
-			lower, upper, steady = l, u, true
-		}
+	between := func(a, b Section) float64 { return (a.LogMass-b.LogMass)/math.Log(b.Radius/a.Radius) - 1 }
+	lower, upper, margin := between(s[0], s[1]), between(s[1], s[2]), borderline
+	steady, far := math.Abs(upper-lower) < borderline*(1+math.Abs(upper)), s[2].Radius >= 1e4*sections[0].Radius
+	if exponent, wider, fits := powerLaw(sections); fits && far {
+		lower, upper, margin, steady = exponent, exponent, wider, true
 	}
 	switch {
-	case steady && upper > borderline && (far || upper > 30):
+	case steady && upper > margin && (far || upper > 30):
 		return Decay{Power, upper}
 	case upper > max(lower, 2) && !steady, upper > 1e3:
 		return Decay{Light, math.Inf(1)}
-	case upper < -borderline && (far && (steady || upper < lower) && !bendsDown(s) || risesStraight(s)):
+	case upper < -margin && (far && (steady || upper < lower) && !bendsDown(s) || risesStraight(s)):
 		return Decay{Endless, upper}
 	}
 	return Decay{Unsettled, upper}
