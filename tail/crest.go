@@ -245,27 +245,32 @@ func (c *crest) align() (least, greatest, logVolume float64) {
 // of the basis it gives the mass of the section, also where that is lopsided or heavy-tailed.
 func (g *gauge) logBreadth(c *crest) float64 {
 	type side struct {
-		row             int
-		sign, at, ratio float64
+		row                   int
+		sign, at, ratio, next float64
 	}
 	integrals := make([]float64, c.rows())
 	var open []side
 	for k := range c.rows() {
-		open = append(open, side{k, 1, 0, 1}, side{k, -1, 0, 1})
+		open = append(open, side{k, 1, 0, 1, 0.5}, side{k, -1, 0, 1, 0.5})
 	}
-	for next := 0.5; len(open) > 0; next = max(next+0.5, next*math.Sqrt2) {
+	for len(open) > 0 {
 		points, ends := make([][]float64, len(open)), make([]float64, len(open))
 		for i, s := range open {
 			row := c.basis.RawRowView(s.row)
-			ends[i] = min(next, 2*c.reach/floats.Norm(row, 2))
+			ends[i] = min(s.next, 2*c.reach/floats.Norm(row, 2))
 			points[i] = c.moved(s.sign*ends[i], row)
 		}
 		var still []side
 		for i, height := range g.height(points...) {
 			s, ratio := open[i], math.Exp(min(height-c.height, 0))
+			// On a spike that stands on a pedestal, as in a mixture, the rows fit the pedestal. So the first step must find the top.
+			if s.at == 0 && ratio < 0.05 && s.next > 1e-15 {
+				still = append(still, side{s.row, s.sign, 0, 1, s.next / 8})
+				continue
+			}
 			integrals[s.row] += (ends[i] - s.at) * (s.ratio + ratio) / 2
-			if ends[i] == next && ratio*next > 1e-3*integrals[s.row] {
-				still = append(still, side{s.row, s.sign, next, ratio})
+			if ends[i] == s.next && ratio*s.next > 1e-3*integrals[s.row] {
+				still = append(still, side{s.row, s.sign, s.next, ratio, max(s.next+min(s.next, 0.5), s.next*math.Sqrt2)})
 			}
 		}
 		open = still
