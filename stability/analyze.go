@@ -64,12 +64,13 @@ func (e *evidence) doubt(direction []float64, format string, args ...any) {
 func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error) {
 	traits := c.Sampler.Traits()
 	searchable := c.Model.Step() == nil && c.Dim() <= tail.MaxDimension && !traits.Unadjusted && c.BlackBox == nil
-	if searchable && c.Model.Size() > mostFlowSize {
+	asInStan := c.Model.FromStan() && traits.MaxDepth > 0
+	if size := c.Model.Size(); searchable && (size > mostFlowSize || asInStan && size > mostNutsSize) {
 		return analyzeInFloat64(ctx, c, lambda)
 	}
 	result, e, err := analyzeFarOut(ctx, c, lambda)
 	// A program's checks, and the long trajectories of nuts, can defeat the far arithmetic on a target that is plain to see.
-	if err == nil && searchable && c.Model.FromStan() && traits.MaxDepth > 0 && result.Ergodicity == Inconclusive && e.pole == nil && e.sticky == "" && e.frozenCrease == nil && !e.heavyStrip {
+	if err == nil && searchable && asInStan && result.Ergodicity == Inconclusive && e.pole == nil && e.sticky == "" && e.frozenCrease == nil && !e.heavyStrip {
 		return analyzeInFloat64(ctx, c, lambda)
 	}
 	return result, err

@@ -12,8 +12,8 @@ import (
 )
 
 // mostFlowSize is the most values that a model may compute for its drift to be read out to radius 1e100.
-// Each such reading evaluates all of it in exact arithmetic.
-const mostFlowSize = 1500
+// Each such reading evaluates all of it in exact arithmetic. Under nuts, which has no flows to follow, that gains less.
+const mostFlowSize, mostNutsSize = 1500, 400
 
 // analyzeInFloat64 judges a target by its ridges and by the growth of its
 // gradient, as far out as float64 is accurate. It follows no fluid limit.

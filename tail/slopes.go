@@ -57,14 +57,17 @@ func (g *gauge) slopeAlong(direction []float64) Slope {
 		last = lost - 1
 	}
 	s := Slope{Direction: sphere.Unit(g.Scale.Kick(direction)), Power: math.NaN()}
-	if last < 2 {
-		return s
-	}
+	// A difference that cancels spoils the gradient well before the value is lost.
 	for k, rounding := range g.run(g.errors, points[:last+1], nil) {
-		if !(rounding <= g.Rounding) {
+		if !(rounding <= 1e-6*(1+math.Abs(heights[k]))) {
+			last = k - 1
 			break
+		} else if rounding <= g.Rounding && len(s.Sound) == k {
+			s.Sound = append(s.Sound, g.Along(points[k], 1))
 		}
-		s.Sound = append(s.Sound, g.Along(points[k], 1))
+	}
+	if last < 2 {
+		return Slope{}
 	}
 	s.Reach = floats.Distance(g.Along(points[last], 1), g.Centre, 2)
 	span := min(apart, last/2)
@@ -76,7 +79,7 @@ func (g *gauge) slopeAlong(direction []float64) Slope {
 		switch lower, upper := power(top-span), power(top); {
 		case top == last && upper > 3 && upper > 1.2*lower:
 			s.Power = math.Inf(1)
-		case top == last && math.Abs(upper) < 0.05 && math.Abs(lower) < 0.1 && radii[last] < 1e5*g.Radius: // it is still on its way to a constant
+		case top == last && upper > -0.05 && upper < 0.9 && radii[last] < 1e5*g.Radius: // it was cut off on its way to a constant
 			s.Power = 0
 		case top == last && math.Abs(upper-lower) < 0.05*(1+math.Abs(upper)):
 			s.Power = upper
