@@ -58,11 +58,12 @@ func (g *gauge) slopeAlong(direction []float64) Slope {
 	}
 	s := Slope{Direction: sphere.Unit(g.Scale.Kick(direction)), Power: math.NaN()}
 	// A difference that cancels spoils the gradient well before the value is lost.
-	for k, rounding := range g.run(g.errors, points[:last+1], nil) {
-		if !(rounding <= 1e-6*(1+math.Abs(heights[k]))) {
+	roundings := g.run(g.errors, points[:last+1], nil)
+	for k, rounding := range roundings {
+		if !(rounding <= 1e-6*(1+math.Abs(heights[k]))+1e3*roundings[0]) {
 			last = k - 1
 			break
-		} else if rounding <= g.Rounding && len(s.Sound) == k {
+		} else if rounding <= g.Rounding+1e3*roundings[0] && len(s.Sound) == k {
 			s.Sound = append(s.Sound, g.Along(points[k], 1))
 		}
 	}
