@@ -103,7 +103,8 @@ func (q *inquiry) seekHidden(ctx context.Context) error {
 	if q.chain.BlackBox != nil || q.chain.Model.Size() > mostLeadSize || err != nil {
 		return err
 	}
-	if q.chain.OnlyFloat64() {
+	// In a program the arguments of logarithms mostly vanish at infinity, where Newton's method would chase them in exact arithmetic.
+	if m := q.chain.Model; q.chain.OnlyFloat64() && (!m.FromStan() || m.Size() <= mostNutsSize) {
 		err = q.inspectHazards(ctx)
 	}
 	if err != nil || q.pole != nil || q.chain.Dim() == 1 {
