@@ -35,8 +35,13 @@ func (s *slide) closeCycle() Ending {
 	}
 	logFactor, changes := now.logRadius-then.logRadius, floats.SubTo(make([]float64, glideLanes), now.stretches, then.stretches)
 	factor := math.Exp(logFactor)
+	undecided := math.Abs(logFactor) < significant*stdErr(changes)+leastChange
+	if undecided && !s.careful { // go round again with longer bursts
+		s.careful, s.corners = true, []corner{now}
+		return ""
+	}
 	switch s.branch.Cycle = maybe.Number(factor); {
-	case math.Abs(logFactor) < significant*stdErr(changes)+leastChange:
+	case undecided:
 		return Unresolved
 	case factor > 1:
 		return Escapes

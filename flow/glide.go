@@ -113,7 +113,7 @@ func unlessUnmeasured(err error) error {
 // recall measures only where the rule is new, so each face of a network is measured once.
 // The weight is the share of a flow's time that hangs on the answer.
 func (s *Slider) recall(ctx context.Context, direction []float64, weight float64) (measurement, error) {
-	m := measurement{direction: direction, aim: s.effort.Error / math.Sqrt(min(weight, 1))}
+	m := measurement{direction: direction, aim: s.effort.Error / math.Sqrt(weight)}
 	var err error
 	if m.signature, err = s.burst(ctx, direction, signatureLanes, signatureSteps); err != nil {
 		return m, err
@@ -152,7 +152,7 @@ func (s *Slider) measure(ctx context.Context, direction []float64, aim float64) 
 		if slowest < leastSpeed*s.field.TopSpeed() {
 			return nil, nil
 		}
-		wanted := min(float64(steps)*math.Pow(relative/aim, 2), s.effort.Burst/glideLanes/s.cost)
+		wanted := min(float64(steps)*math.Pow(relative/aim, 2), min(s.effort.Burst*max(1, math.Pow(s.effort.Error/aim, 2))/glideLanes/s.cost, longest))
 		if !steady || !(relative < 0.5/significant) {
 			wanted = min(8*float64(steps), longest)
 		} else if len(glides) > 1 { // each is measured again, once they have parted

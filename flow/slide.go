@@ -23,6 +23,7 @@ type slide struct {
 	corners     []corner
 	leg         float64 // the length of the latest, in units of the radius
 	legs, forks int
+	careful     bool // about a cycle whose factor is near 1
 }
 
 const (
@@ -31,6 +32,8 @@ const (
 	// A velocity that turns less than this is along the ray.
 	leastTurning        = 1e-3
 	mostLegs, mostForks = 400, 3
+	// carefulWeight multiplies the work of the bursts in a cycle that is hard to decide.
+	carefulWeight = 16
 	// A slide that has shrunk or grown by these logarithms has shown where it goes.
 	logDrained, logEscaped = -10, 20
 )
@@ -99,7 +102,12 @@ func (s *slide) follow(ctx context.Context) ([]Branch, error) {
 }
 
 // weight is about the share of the whole time that the next leg takes.
-func (s *slide) weight() float64 { return math.Exp(min(s.logRadius, 0)) * s.leg / longestLeg }
+func (s *slide) weight() float64 {
+	if s.careful {
+		return carefulWeight
+	}
+	return math.Exp(min(s.logRadius, 0)) * min(s.leg/longestLeg, 1)
+}
 
 // fork follows each way that chance may choose. The odds depend on the very state in which the chain comes.
 func (s *slide) fork(ctx context.Context, glides []Glide) (branches []Branch, err error) {
