@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -47,46 +46,53 @@ func (f *Field) Around(direction []float64, radius float64) (settled, jumps bool
 }
 
 // LongestStep bounds the steps of a user's own chain in the layer along a direction. It is 0 for a sampler.
-func (f *Field) LongestStep(direction []float64) (length float64) {
+func (f *Field) LongestStep(direction []float64) float64 {
 	if f.Own == nil {
 		return 0
 	}
-	for _, at := range f.layer(direction) {
-		length = max(length, f.Own.meter.Reach(at.Wide()).Length)
-	}
-	// Every state of the layer at once, at a radius that float64 resolves.
 	step := f.Own.meter.Step
-	low := step.Clamp(sphere.Scaled(1e8*f.Stride(), direction))
-	high, sizes := slices.Clone(low), f.Chain.Sampler.Scale().Sizes()
-	for i := range low {
-		if direction[i] == 0 && step.Side(i) != 0 {
-			low[i], high[i] = step.Bound(i), step.Bound(i)
+	held, sizes := step.Faces(direction, 0), f.Chain.Sampler.Scale().Sizes()
+	reach := func(x []float64) float64 { return step.Reach(model.NewPoint(x...).Wide()).Length }
+	length := max(f.Own.longest, reach(f.layerState(direction, f.Radius, nil, 0)))
+
+	// All states of the layer at once, at a radius that float64 resolves.
+	low := f.layerState(direction, 1e8*f.Stride(), nil, 0)
+	high := slices.Clone(low)
+	for _, i := range held {
+		deepest := low[i] + step.Side(i)*LayerDepth*sizes[i]
+		low[i], high[i] = min(low[i], deepest), max(low[i], deepest)
+	}
+	if step.IsBlackBox() || step.ReachWithin(low, high).Length <= length+3*floats.Distance(low, high, 2) {
+		return length
+	}
+	// Intervals also blur an index that varies, as in x[shortest], so then states are taken one by one.
+	for depth := 1.0; depth <= LayerDepth; depth++ {
+		length = max(length, reach(f.layerState(direction, f.Radius, held, depth)))
+		for k := 0; k < len(held) && len(held) > 1; k++ {
+			length = max(length, reach(f.layerState(direction, f.Radius, held[k:k+1], depth)))
 		}
-		low[i], high[i] = low[i]-LayerDepth*sizes[i], high[i]+LayerDepth*sizes[i]
 	}
-	low, high = step.Clamp(low), step.Clamp(high)
-	if !step.IsBlackBox() {
-		length = max(length, step.ReachWithin(low, high).Length-3*floats.Distance(low, high, 2))
-	}
-	return max(length, f.Own.longest)
+	return length
 }
 
-// LayerTails bounds the tails of those steps.
+// LayerTails bounds the tails of the steps on a direction's faces, and just inside them.
 func (f *Field) LayerTails(direction []float64) draw.Tails {
-	tails := draw.Tails{Moments: math.Inf(1)}
-	for _, at := range f.layer(direction) {
-		tails = tails.Or(f.Own.meter.Tails(at.Wide()))
+	step := f.Own.meter.Step
+	tails := func(depth float64) draw.Tails {
+		return step.Tails(model.NewPoint(f.layerState(direction, f.Radius, step.Faces(direction, 0), depth)...).Wide())
 	}
-	return tails
+	return tails(0).Or(tails(1))
 }
 
-// layer returns the far state on a direction's faces, and the one that is 1 inside them.
-func (f *Field) layer(direction []float64) []model.Point {
+// layerState is on the faces of a direction, but for some coordinates that are at a depth inside.
+func (f *Field) layerState(direction []float64, radius float64, inside []int, depth float64) []float64 {
 	step := f.Own.meter.Step
-	on, inward := step.Clamp(sphere.Scaled(f.Radius, direction)), make([]float64, len(direction))
+	state := step.Clamp(sphere.Scaled(radius, direction))
 	for _, i := range step.Faces(direction, 0) {
-		on[i], inward[i] = step.Bound(i), step.Side(i)
+		state[i] = step.Bound(i)
 	}
-	floats.Add(inward, on)
-	return []model.Point{model.NewPoint(on...), model.NewPoint(inward...)}
+	for _, i := range inside {
+		state[i] += step.Side(i) * depth
+	}
+	return state
 }

@@ -139,6 +139,9 @@ func (s *Slider) alike(a, b run) bool {
 // measure lengthens a burst until its velocity is steady and precise. It goes past the usual length only to find a sign.
 func (s *Slider) measure(ctx context.Context, direction []float64, aim float64) ([]Glide, error) {
 	longest, longestStep := s.effort.Work/6/glideLanes/s.cost, s.field.LongestStep(direction)
+	if !(longestStep < s.stride*longest*glideLanes) {
+		return nil, nil
+	}
 	for steps := 2 * s.probeSteps; ; {
 		r, err := s.burst(ctx, direction, glideLanes, steps)
 		if err != nil {
