@@ -118,9 +118,10 @@ func (s *Slider) recall(ctx context.Context, direction []float64, weight float64
 	if m.signature, err = s.burst(ctx, direction, signatureLanes, signatureSteps); err != nil {
 		return m, err
 	}
-	for _, known := range s.known {
-		if known.aim <= 2*m.aim && slices.Equal(faces(s.field, direction), faces(s.field, known.direction)) &&
-			(sphere.Distance(direction, known.direction) < 1e-9 || s.alike(m.signature, known.signature)) {
+	for _, known := range slices.Backward(s.known) {
+		// A burst does not tell apart directions that are as near as its chains settle.
+		if (known.aim <= 2*m.aim || known.glides == nil) && slices.Equal(faces(s.field, direction), faces(s.field, known.direction)) &&
+			(sphere.Distance(direction, known.direction) < reach/64 || s.alike(m.signature, known.signature)) {
 			return known, nil
 		}
 	}
@@ -155,7 +156,9 @@ func (s *Slider) measure(ctx context.Context, direction []float64, aim float64) 
 		if slowest < leastSpeed*s.field.TopSpeed() {
 			return nil, nil
 		}
-		wanted := min(float64(steps)*math.Pow(relative/aim, 2), min(s.effort.Burst*max(1, math.Pow(s.effort.Error/aim, 2))/glideLanes/s.cost, longest))
+		// As the work runs low, errors grow rather than that the flow stop.
+		affordable := min(s.effort.Burst*max(1, math.Pow(s.effort.Error/aim, 2)), s.work/8) / glideLanes / s.cost
+		wanted := min(float64(steps)*math.Pow(relative/aim, 2), affordable)
 		if !steady || !(relative < 0.5/significant) {
 			wanted = min(8*float64(steps), longest)
 		} else if len(glides) > 1 { // each is measured again, once they have parted

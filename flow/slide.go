@@ -85,7 +85,7 @@ func (s *slide) follow(ctx context.Context) ([]Branch, error) {
 			return s.finish(ending), nil
 		}
 
-		m, err := s.slider.recall(ctx, s.at, s.weight())
+		m, err := s.slider.recall(ctx, s.at, s.weight()/16) // which only shows the way
 		if err == nil && len(m.glides) > 1 && s.forks < mostForks {
 			return s.fork(ctx, m.glides)
 		}
@@ -138,7 +138,13 @@ func (s *slide) goOn(ctx context.Context, g Glide) (Ending, error) {
 		return s.leave(ctx, g)
 	}
 	if s.isAlongRay(g) {
-		return s.runAlongRay(g), nil
+		again, err := s.slider.recall(ctx, s.at, s.weight())
+		if err != nil || len(again.glides) != 1 {
+			return Singular, err
+		}
+		if g = again.glides[0]; s.isAlongRay(g) {
+			return s.runAlongRay(g), nil
+		}
 	}
 	span, changes, err := s.steadySpan(ctx, g)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 
 // The efforts are for all the flows of an analysis together. The verdict on a sampler does not rest on them.
 var (
-	ownEffort     = flow.Effort{Error: 0.01, Burst: 2e6, Work: 3e8}
+	ownEffort     = flow.Effort{Error: 0.01, Burst: 2e6, Work: 2e8}
 	samplerEffort = flow.Effort{Error: 0.01, Burst: 1e6, Work: 4e7}
 )
 
