@@ -10,7 +10,7 @@ import (
 	"github.com/fluidlim/fluidlim/maybe"
 )
 
-// A corner is the state of a slide at the start of a leg.
+// A corner is the state of a slide where its path bends.
 type corner struct {
 	direction         []float64
 	logRadius, time   float64

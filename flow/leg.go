@@ -69,6 +69,7 @@ func (s *slide) move(g Glide, over span) {
 	}
 	growth := floats.Norm(end, 2)
 	s.spread.shrink(growth)
+	s.bent = over.normal != nil
 	s.at, s.logRadius, s.time = s.slider.onFaces(end), s.logRadius+math.Log(growth), s.time+over.time*radius
 	s.mark()
 }
@@ -90,5 +91,6 @@ func (s *slide) ride(ctx context.Context) error {
 		}
 		s.move(g, s.limit(g, time*g.speed()))
 	}
+	s.bent = true
 	return nil
 }

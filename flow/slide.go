@@ -20,6 +20,9 @@ type slide struct {
 	at     []float64 // the direction
 	spread spread
 
+	// bent means that the path has just turned a corner, and uncertainty is that of logRadius at the latest.
+	bent        bool
+	uncertainty float64
 	corners     []corner
 	leg         float64 // the length of the latest, in units of the radius
 	legs, forks int
@@ -47,7 +50,7 @@ func (s *Slider) Continue(ctx context.Context, branches []Branch, settings Setti
 			continue
 		}
 		last := len(b.Path) - 1
-		sl := &slide{tracer: *newTracer(s.field, settings, b.Path[0]), slider: s, at: s.onFaces(b.Path[last]), spread: newSpread(len(b.Heading)), leg: longestLeg}
+		sl := &slide{tracer: *newTracer(s.field, settings, b.Path[0]), slider: s, at: s.onFaces(b.Path[last]), spread: newSpread(len(b.Heading)), leg: longestLeg, bent: true}
 		sl.logRadius, sl.time = math.Log(floats.Norm(b.Path[last], 2)/sl.radius), b.Times[last]/sl.radius
 		sl.branch = b
 		sl.detach()
@@ -70,15 +73,18 @@ func (s *slide) detach() {
 func (s *slide) follow(ctx context.Context) ([]Branch, error) {
 	for ; s.legs < mostLegs; s.legs++ {
 		var ending Ending
-		switch uncertainty := significant * s.spread.radial(s.at); {
+		if s.bent {
+			s.uncertainty = significant * s.spread.radial(s.at)
+		}
+		switch {
 		case s.logRadius <= s.target+1e-7:
 			ending = Arrives
-		case s.logRadius+uncertainty < logDrained && math.IsInf(s.target, -1):
+		case s.logRadius+math.Log1p(s.uncertainty) < logDrained && math.IsInf(s.target, -1):
 			s.logRadius, ending = s.target, Arrives
 			s.mark()
-		case s.logRadius-uncertainty > logEscaped:
+		case s.logRadius-s.uncertainty > logEscaped:
 			ending = Escapes
-		default:
+		case s.bent:
 			ending = s.closeCycle()
 		}
 		if ending != "" {
@@ -212,7 +218,7 @@ func (s *slide) leave(ctx context.Context, g Glide) (Ending, error) {
 	for i := first; i < len(b.Path); i++ {
 		length += sphere.Distance(b.Path[i-1], b.Path[i]) / floats.Norm(b.Path[i-1], 2)
 	}
-	s.at = s.slider.onFaces(s.here.Direction)
+	s.at, s.bent = s.slider.onFaces(s.here.Direction), true
 	if !b.Held() {
 		return b.Fate, nil
 	} else if length < 3*stepOff && faces(s.field, s.at) == nil { // to go to and fro would be the convex rule
@@ -223,8 +229,9 @@ func (s *slide) leave(ctx context.Context, g Glide) (Ending, error) {
 
 // isAlongRay reports whether the direction has stopped changing. Going out, no face may lie ahead.
 func (s *slide) isAlongRay(g Glide) bool {
-	outward := floats.Dot(s.at, g.Velocity) > 0
-	return floats.Norm(sphere.Tangent(s.at, g.Velocity), 2) < leastTurning*g.speed() && (!outward || s.limit(g, math.Inf(1)).normal == nil)
+	outward, turning := floats.Dot(s.at, g.Velocity) > 0, floats.Norm(sphere.Tangent(s.at, g.Velocity), 2)
+	noise := min(2*floats.Norm(g.StdErr, 2), 3*leastTurning*s.field.TopSpeed())
+	return turning < leastTurning*g.speed()+noise && (!outward || s.limit(g, math.Inf(1)).normal == nil)
 }
 
 func (s *slide) runAlongRay(g Glide) Ending {
