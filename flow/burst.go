@@ -25,6 +25,9 @@ const (
 // errUnmeasured means that bursts gave no velocity. The branch then ends where it is.
 var errUnmeasured = errors.New("the averaged velocity cannot be measured")
 
+// errBends means that the velocity changes within each burst.
+var errBends = errors.New("the path bends within a burst")
+
 // A run is a burst of chains. Its first quarter lets them settle into the layer, and the rest is two windows.
 type run struct {
 	steps  int

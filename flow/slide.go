@@ -21,20 +21,20 @@ type slide struct {
 	spread spread
 
 	// bent means that the path has just turned a corner, and uncertainty is that of logRadius at the latest.
-	bent        bool
-	uncertainty float64
-	corners     []corner
-	leg         float64 // the length of the latest, in units of the radius
-	legs, forks int
-	careful     bool // about a cycle whose factor is near 1
+	bent               bool
+	uncertainty        float64
+	corners            []corner
+	leg                float64 // the length of the latest, in units of the radius
+	legs, forks, rides int
+	careful            bool // about a cycle whose factor is near 1
 }
 
 const (
 	// Lengths, in units of the radius: of a leg, of the way off a face to where the ODE takes over, and of the way out of a fork.
 	longestLeg, stepOff, stepApart = 0.5, 1e-4, 1.5 * reach
 	// A velocity that turns less than this is along the ray.
-	leastTurning        = 1e-3
-	mostLegs, mostForks = 400, 3
+	leastTurning                   = 1e-3
+	mostLegs, mostForks, mostRides = 400, 3, 3
 	// carefulWeight multiplies the work of the bursts in a cycle that is hard to decide.
 	carefulWeight = 16
 	// A slide that has shrunk or grown by these logarithms has shown where it goes.
@@ -97,6 +97,8 @@ func (s *slide) follow(ctx context.Context) ([]Branch, error) {
 		}
 		if ending = Singular; err == nil && len(m.glides) == 1 {
 			ending, err = s.goOn(ctx, m.glides[0])
+		} else if m.bends && s.rides < mostRides {
+			s.rides, ending, err = s.rides+1, "", s.ride(ctx)
 		}
 		if err != nil {
 			return s.finish(Singular), unlessUnmeasured(err)
@@ -145,7 +147,9 @@ func (s *slide) goOn(ctx context.Context, g Glide) (Ending, error) {
 	}
 	if s.isAlongRay(g) {
 		again, err := s.slider.recall(ctx, s.at, s.weight())
-		if err != nil || len(again.glides) != 1 {
+		if again.bends {
+			return "", s.ride(ctx)
+		} else if err != nil || len(again.glides) != 1 {
 			return Singular, err
 		}
 		if g = again.glides[0]; s.isAlongRay(g) {
