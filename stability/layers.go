@@ -47,7 +47,7 @@ func (e *evidence) findStrips(ray []float64, within float64) (strips []band, err
 	return strips, nil
 }
 
-// isInLayer reports whether a point of a strip is a few steps from a face, or from a jump of the field.
+// isInLayer reports whether a point of a strip is a few steps from a face, or from a cone on which the field jumps or nothing changes.
 func (e *evidence) isInLayer(set model.ZeroSet, point model.Point, across []float64) bool {
 	f, step := e.field, e.field.Chain.Model.Step()
 	depth, direction := drift.LayerDepth*f.Stride(), sphere.Unit(point.Float64s())
@@ -57,8 +57,14 @@ func (e *evidence) isInLayer(set model.ZeroSet, point model.Point, across []floa
 	// Far out no rounded direction shows how far the strip is from the cone through the origin, so it is found again nearer.
 	const nearer = 1e6
 	near, found := set.Find(model.NewPoint(sphere.Scaled(nearer*depth, direction)...), 1e-6*depth, depth)
-	around, err := f.Sides(direction)
-	return found && err == nil && len(around.Sides) > 1 && floats.Norm(sphere.Tangent(direction, near.Float64s()), 2) <= depth
+	if !found || floats.Norm(sphere.Tangent(direction, near.Float64s()), 2) > depth {
+		return false
+	}
+	if around, err := f.Sides(direction); err != nil || len(around.Sides) > 1 {
+		return err == nil
+	}
+	strays, err := f.Strays(point, across) // which of two queues is the shorter is no matter where a third is shorter still
+	return err == nil && !strays
 }
 
 // inspectLayers notes what bursts along the faces and jumps may have missed.
