@@ -47,11 +47,14 @@ func TestVerdictsBeyondTheFluidLimit(t *testing.T) {
 		"cauchy":              {typed("-log(1+x^2)"), subgeometric, 1, stability.HeavyTail, true},
 		"cauchy on a strip":   {typed("log(exp(-x^2-y^2) + (abs(y-0.3*x) < 1)/(1+x^2))"), subgeometric, 1, stability.HeavyTail, true},
 		"pole":                {typed("-0.5*log(abs(x))-x^2"), subgeometric, none, stability.Frozen, true},
+		"pole in a plane":     {typed("-0.75*log(x^2+y^2)-x^2-y^2"), subgeometric, none, stability.Frozen, true},
 		"two modes":           {under(scaled("rwm", 0.1), typed("log_sum_exp(-50*(x-1)^2,-50*(x+1)^2)")), geometric, 0, stability.Multimodal, true},
 
 		"flat ridge":       {typed("-(a+b)^2"), notErgodic, none, stability.Improper, true},
 		"flat on one side": {typed("-log1p_exp(-x)"), notErgodic, none, stability.Improper, true},
 		"too heavy":        {typed("-0.75*log(1+x^2+y^2)"), notErgodic, none, stability.Improper, true}, // the mass at radius r is r^−½
+		"strong pole":      {typed("-log(x^2+y^2)-x^2-y^2"), notErgodic, none, stability.Improper, true},
+		"rising neck":      {typed("-v-3*log1p_exp(v)-x^2*exp(-v)/2"), notErgodic, none, stability.Improper, true}, // the mass goes like exp(−v/2)
 		"separation":       {regression(""), notErgodic, none, stability.Improper, true},
 		"with cauchy":      {regression("[a, b] ~ cauchy(0, 2.5);"), subgeometric, 1, stability.HeavyTail, true},
 		"with normal":      {regression("[a, b] ~ normal(0, 2.5);"), geometric, 0, "", false},
@@ -77,6 +80,21 @@ func TestVerdictsBeyondTheFluidLimit(t *testing.T) {
 				t.Errorf("got %+v", got.Findings)
 			}
 		})
+	}
+}
+
+// With x integrated out, the mass in the neck goes like exp(v/1000), as under a gamma(0.001, 0.001) prior.
+func TestANearlyLevelNeckIsNotCalledImproper(t *testing.T) {
+	if got := analyze(t, typed("-0.499*v-3*log1p_exp(v)-x^2*exp(-v)/2")); got.Ergodicity == stability.NotErgodic || got.Proper != nil && !*got.Proper {
+		t.Errorf("got %s: %q", got.Ergodicity, got.Reasons)
+	}
+}
+
+func TestTheFluidFollowsTheVerdictOfBursts(t *testing.T) {
+	for formula, stable := range map[string]bool{"-v^2/18-v/2-x^2*exp(-v)/2": false, "-(y-x^2)^2-x^2": false, "-x^2-(y/1e6)^2": true} {
+		if got := analyze(t, typed(formula)).Fluid; got.Stable == nil || *got.Stable != stable || !stable && got.Time.Known() {
+			t.Errorf("%s: got %+v", formula, got)
+		}
 	}
 }
 
