@@ -121,6 +121,8 @@ func (t *trial) judgeByWidth(bounded bool) {
 	t.conduct, t.byWidth, t.beta = slow, true, t.ridge.Narrowing(10)
 	if power, _ := t.ridge.Power(); power < 1 {
 		t.beta += 1 - max(power, 0)
+	} else if power > 1 { // the gain of a move inward widens a quadratic well by its root
+		t.beta = max(t.beta-(power-1)/2, t.beta/4)
 	}
 	t.betaError = t.beta / 2
 }

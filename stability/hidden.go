@@ -107,6 +107,9 @@ func (q *inquiry) seekHidden(ctx context.Context) error {
 	if m := q.chain.Model; q.chain.OnlyFloat64() && (!m.FromStan() || m.Size() <= mostNutsSize) {
 		err = q.inspectHazards(ctx)
 	}
+	if q.HasPole = q.pole != nil; err == nil && q.HasPole && q.poleMass == finiteMass && q.Map.Proper() == nil {
+		q.Map, err = q.Explore(ctx, searchAxes(q.chain.Model.Parameters()))
+	}
 	if err != nil || q.pole != nil || q.chain.Dim() == 1 {
 		return err
 	}
@@ -119,19 +122,20 @@ func (q *inquiry) pursueCreases(ctx context.Context) error {
 	creases, step := c.Model.Creases(q.affordable(48+3*c.Dim())), slices.Min(q.Scale.Sizes())
 	direction := sphere.Scaled(math.Sqrt(float64(c.Dim())), c.Key("leads").Direction(c.Dim())) // each coordinate is about 1
 	leads, err := parallel.Map(ctx, c.Options.Threads, 2*len(creases), func(i int) (lead tail.Lead, _ error) {
-		for k, span := range []float64{0.5, 4} {
-			root, found := creases[i/2].Find(model.NewPoint(q.Along(direction, float64(1-i%2*2)*span*q.Radius)...), 1e-9*step, 0)
+		for _, span := range []float64{0.5, 4} {
+			start := q.Along(direction, float64(1-i%2*2)*span*q.Radius)
+			root, found := creases[i/2].Find(model.NewPoint(start...), 1e-9*step, 0)
 			if !found {
 				return tail.Lead{}, nil
 			}
-			lead[k] = root.Float64s()
+			lead = tail.Lead{Near: lead.Far, Far: root.Float64s(), Beside: start}
 		}
 		return lead, nil
 	})
 	if err != nil {
 		return err
 	}
-	return q.Pursue(ctx, &q.Map, slices.DeleteFunc(leads, func(lead tail.Lead) bool { return lead[0] == nil }))
+	return q.Pursue(ctx, &q.Map, slices.DeleteFunc(leads, func(lead tail.Lead) bool { return lead.Near == nil }))
 }
 
 // inspectBeside looks at distances r^−k from a crease, where the gradient can be huge although it vanishes on the crease itself.

@@ -205,8 +205,10 @@ func (q *inquiry) obstacleToGeometric() string {
 // obstacleOffRidges names anything else that may hold or throw the chain. The drift on a ray may have one of the allowed trends.
 func (q *inquiry) obstacleOffRidges(allowed ...drift.Trend) string {
 	for _, d := range q.decays {
-		// A ray that runs beside a thin ridge leaves it at some radius, so its drift follows no power. The bursts speak for it.
-		if d.Trend == drift.Unsettled && slices.ContainsFunc(q.trials, func(t trial) bool { return isThin(*t.ridge) && sphere.Distance(t.ridge.Direction(), d.Direction) < 1e-3 }) {
+		// Drift follows no power on a ray that leaves a thin ridge, or where a bounded step wavers on a slope that only steepens. Runs speak for those.
+		if d.Trend == drift.Unsettled && (d.Steepens && q.chain.Sampler.Traits().Bounded || slices.ContainsFunc(q.trials, func(t trial) bool {
+			return isThin(*t.ridge) && sphere.Distance(t.ridge.Direction(), d.Direction) < 1e-3
+		})) {
 			continue
 		}
 		if d.Trend != drift.Steady && d.Trend != drift.Growing && !slices.Contains(allowed, d.Trend) || d.Exponent < -1-1e-6-3*d.Error {

@@ -123,7 +123,7 @@ func (g *gauge) climb(c *crest, rounds int) (found bool, taken int) {
 			c.moveTo(candidates[best])
 			c.height = heights[best]
 		}
-		if calm++; gain > settledGain+1e-15*math.Abs(c.height) || c.sharpen() {
+		if calm++; gain > settledGain+1e-15*math.Abs(c.height) || !g.HasPole && c.sharpen() {
 			calm = 0
 		}
 		// The widths beside a wall may never settle, and the volume does not need them to.

@@ -58,7 +58,7 @@ func (e *Explorer) Explore(ctx context.Context, axes []int) (Map, error) {
 	starts := e.starts(axes)
 	crests, err := each(ctx, e, len(starts), func(g *gauge, i int) *crest {
 		c := starts[i]
-		if found, _ := g.climb(c, 80); !found && !math.IsInf(c.height, -1) {
+		if found, _ := g.climb(c, 80+1000/e.dim); !found && !math.IsInf(c.height, -1) {
 			return nil
 		}
 		return c

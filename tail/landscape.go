@@ -16,6 +16,8 @@ import (
 // A landscape is a target in a frame. It is safe for concurrent use.
 type landscape struct {
 	Frame
+	// HasPole keeps the searches from closing in on a peak, which there would never end. Set it between searches.
+	HasPole                 bool
 	dim                     int
 	heights, slopes, errors *vm.Program
 	evaluations             atomic.Int64

@@ -11,8 +11,8 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 )
 
-// A Lead is two points of a set that may be a ridge, the second further out.
-type Lead [2][]float64
+// A Lead is a set that may be a ridge: two of its points, and one Beside the far one.
+type Lead struct{ Near, Far, Beside []float64 }
 
 // mostLeads bounds the leads that are followed, sharpest first.
 const mostLeads = 6
@@ -27,9 +27,10 @@ func (e *Explorer) Pursue(ctx context.Context, m *Map, leads []Lead) error {
 	var kept []framed
 	g := e.gauges.Get()
 	for _, lead := range leads {
-		near, far := e.framed(lead[0]), e.framed(lead[1])
-		sharpening := e.curvature(g, far) / math.Abs(e.curvature(g, near))
-		if sharpening > 2 && !slices.ContainsFunc(kept, func(other framed) bool { return meets(other.far, far, floats.Norm(far, 2)) }) {
+		near, far, across := e.framed(lead.Near), e.framed(lead.Far), e.framed(lead.Beside)
+		across = sphere.Scaled(e.Radius/60, sphere.Unit(floats.SubTo(across, across, far)))
+		sharpening := g.curvature(far, across) / math.Abs(g.curvature(near, across))
+		if sharpening > 1.5 && !slices.ContainsFunc(kept, func(other framed) bool { return meets(other.far, far, floats.Norm(far, 2)) }) {
 			kept = append(kept, framed{near, far, sharpening})
 		}
 	}
@@ -56,15 +57,11 @@ func (e *Explorer) Pursue(ctx context.Context, m *Map, leads []Lead) error {
 	return err
 }
 
-// curvature is the largest fall of log π to both sides of a point, over a small step in two directions.
-func (e *Explorer) curvature(g *gauge, z []float64) float64 {
-	points := [][]float64{z}
-	for i := range 4 {
-		points = append(points, floats.AddScaledTo(make([]float64, len(z)), z, e.Radius/60, e.direction("curvature", i)))
-	}
-	h := g.height(points...)
+// curvature is the fall of log π over a step to each side of a point, summed.
+func (g *gauge) curvature(z, step []float64) float64 {
+	h := g.height(z, floats.AddTo(make([]float64, len(z)), z, step), floats.SubTo(make([]float64, len(z)), z, step))
 	if math.IsInf(h[0], -1) {
 		return math.Inf(1)
 	}
-	return 2*h[0] - min(h[1]+h[2], h[3]+h[4])
+	return 2*h[0] - h[1] - h[2]
 }

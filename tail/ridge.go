@@ -65,7 +65,7 @@ func (g *gauge) section(c *crest) (Section, bool) {
 
 // follow continues a crest outward. Where it peters out, the search begins again further on.
 func (g *gauge) follow(ctx context.Context, c *crest) Ridge {
-	r, lost := g.continued(ctx, c)
+	r, lost := g.continued(ctx, g.retreated(c))
 	for restarts := 0; lost && r.Trend == Unsettled && restarts < 3; restarts++ {
 		top := r.Top()
 		c = newCrest(sphere.Scaled(1.5, top.z), c.normal, 1.5*top.Radius, 0.75*top.Radius)
@@ -79,6 +79,25 @@ func (g *gauge) follow(ctx context.Context, c *crest) Ridge {
 		r, lost = further, lostAgain
 	}
 	return r
+}
+
+// retreated traces a narrow crest that was found far out back toward the bulk, where a chain can be run on it.
+func (g *gauge) retreated(c *crest) *crest {
+	for c.radius > 10*g.Radius {
+		width, _, _ := c.align()
+		if !(width < 1e-2) {
+			break
+		}
+		next := c.clone()
+		next.radius, next.reach = c.radius/2, c.radius/4
+		next.moveTo(sphere.Scaled(0.5, c.z))
+		found, _ := g.climb(next, 40)
+		if wider, _, _ := next.align(); !found || wider > 30*width || sphere.Distance(sphere.Unit(next.z), sphere.Unit(c.z)) > 0.3 {
+			break
+		}
+		c = next
+	}
+	return c
 }
 
 // continued also reports whether the crest was lost before float64 gave out.
