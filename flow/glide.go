@@ -72,7 +72,7 @@ func NewSlider(field *drift.Field, effort Effort) *Slider {
 	if field.Beta != 0 || field.Unfollowable() != "" || c.Dim() == 1 {
 		return nil
 	}
-	const smallModel, boxCall = 150, 3000
+	const smallModel, boxCall = 150, 10000
 	size := c.Model.Size()*(1+2*c.Sampler.Traits().Leapfrogs) + 20*c.Dim()
 	if field.Own != nil {
 		size = c.Model.Step().Cost() + 10*c.Dim()
