@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluidlim/fluidlim"
 	"github.com/fluidlim/fluidlim/flow"
+	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/stability"
 )
 
@@ -154,6 +155,19 @@ func TestStabilityAloneGivesNoRate(t *testing.T) {
 	r := must(fluidlim.Analyze(t.Context(), luKumar("2.5"), fluidlim.Settings{}))
 	if r.Ergodicity != stability.Inconclusive || r.Fluid.Stable == nil || !*r.Fluid.Stable || r.Beta != 0 || math.IsNaN(float64(r.Fluid.Time)) {
 		t.Errorf("%s with β = %v and %+v, because %q", r.Ergodicity, r.Beta, r.Fluid, r.Reasons)
+	}
+}
+
+func TestAStepFunctionSlides(t *testing.T) {
+	walk := fluidlim.Problem{Model: must(model.StepFunction{
+		Parameters: []string{"x", "y"}, Lower: []float64{0, 0}, Normals: 2,
+		Step: func(next, x, normal, _ []float64) {
+			free := x[1] - 0.5 + normal[1]
+			next[0], next[1] = max(x[0]-0.5+normal[0]+1.5*max(-free, 0), 0), max(free, 0)
+		},
+	}.Compile())}
+	if r := must(fluidlim.Analyze(t.Context(), walk, fluidlim.Settings{})); r.Ergodicity != stability.NotErgodic || r.Slowest[1] != 0 {
+		t.Errorf("%s along %v, because %q", r.Ergodicity, r.Slowest, r.Reasons)
 	}
 }
 

@@ -104,10 +104,14 @@ func (e *evidence) onFace(held []int, count int) (directions [][]float64) {
 	return directions
 }
 
-// slideSampler finishes the fluid limits of a sampler that faces or jumps hold. It runs once bursts on the ridges have
-// shown that none is slow, since on one that is the limit stands still. A black box would need too many calls.
+// slideSampler finishes the fluid limits of a sampler that faces or jumps hold. It runs once
+// no ridge has proved slow, since the limit stands still on one. A black box would need too many calls.
 func (e *evidence) slideSampler(ctx context.Context, r *Result) error {
 	if r.Ergodicity != Geometric || e.field.Chain.BlackBox != nil || r.Fluid.Time.Known() || r.Fluid.Stable != nil && !*r.Fluid.Stable || !slices.ContainsFunc(e.branches, flow.Branch.Held) {
+		return nil
+	}
+	// A verdict is not worth losing for a time.
+	if l, _ := ctx.Value(ledgerKey{}).(*ledger); l != nil && l.meter.Limit > 0 && float64(l.meter.Limit-l.meter.Count()) < 2*samplerEffort.Work {
 		return nil
 	}
 	slid := &evidence{field: e.field, singular: e.singular, decays: e.decays, slider: flow.NewSlider(e.field, samplerEffort), time: math.NaN()}
