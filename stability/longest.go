@@ -36,7 +36,9 @@ func (e *evidence) findLongestTime(ctx context.Context, starts [][]float64, ball
 			best = again[0]
 		}
 	}
-	e.time, e.slowest = float64(best.Time), best.Path[0]
+	if e.slowest = best.Path[0]; e.slider == nil || !e.slider.Spent() { // a search that was cut short gives no time
+		e.time = float64(best.Time)
+	}
 	return nil
 }
 

@@ -54,13 +54,30 @@ func (e *evidence) slideOwn(ctx context.Context) (starts [][]float64, err error)
 	for _, held := range e.faces() {
 		starts = append(starts, e.onFace(held, 2)...)
 	}
-	fromFaces, err := e.follow(ctx, starts, 0)
+	settings := flow.Settings{Tolerance: slideTolerance}
+	pending, err := followWith(ctx, e.field, starts, settings)
 	if err != nil {
 		return nil, err
 	}
-	e.branches, err = e.slider.Continue(ctx, e.branches, flow.Settings{Tolerance: slideTolerance})
-	e.branches = append(e.branches, fromFaces...)
-	return starts, err
+	// Faces first, since they are where a chain most often leaves. One escape settles it.
+	pending, e.branches = append(pending, e.branches...), nil
+	for i := 0; i < len(pending) && e.escape == nil; i++ {
+		branches, err := e.slider.Continue(ctx, pending[i:i+1], settings)
+		if err != nil {
+			return nil, err
+		}
+		tested := slices.ContainsFunc(e.branches, escapes)
+		e.branches = append(e.branches, branches...)
+		if k := slices.IndexFunc(branches, escapes); k >= 0 && !tested {
+			if err := e.testEscape(ctx, branches[k]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if e.slider.Spent() {
+		e.doubt(nil, "the work allowed for bursts along the faces and jumps ran out")
+	}
+	return starts, nil
 }
 
 // bounded lists the coordinates that have a bound.
@@ -125,7 +142,7 @@ func (e *evidence) slideSampler(ctx context.Context, r *Result) error {
 			return unlessUnreadable(err)
 		}
 	}
-	if err := slid.findLongestTime(ctx, e.starts, r.Fluid.Lambda); err != nil || !all(slid.branches, arrives) {
+	if err := slid.findLongestTime(ctx, e.starts, r.Fluid.Lambda); err != nil || !all(slid.branches, arrives) || math.IsNaN(slid.time) {
 		return unlessUnreadable(err)
 	}
 	r.Fluid.Stable, r.Fluid.Time, r.Fluid.Conditions = new(true), maybe.Number(slid.time), slid.conditions()
