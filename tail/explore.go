@@ -83,7 +83,9 @@ func (e *Explorer) Explore(ctx context.Context, axes []int) (Map, error) {
 	}
 	ridges, err := each(ctx, e, len(found), func(g *gauge, i int) Ridge { return g.follow(ctx, found[i]) })
 	// A search that starts far out may find only a stub of a ridge that is known from nearer in.
-	m.Ridges = slices.DeleteFunc(distinct(ridges), func(r Ridge) bool { return (len(r.Sections) < 4 || r.Top().Radius < 2*r.Sections[0].Radius) && r.Trend == Unsettled && r.Sections[0].Radius > e.Radius })
+	m.Ridges = slices.DeleteFunc(distinct(ridges), func(r Ridge) bool {
+		return (len(r.Sections) < 4 || r.Top().Radius < 2*r.Sections[0].Radius) && r.Trend == Unsettled && r.Sections[0].Radius > e.Radius
+	})
 	g := e.gauges.Get()
 	defer e.gauges.Put(g)
 	for i := range min(8, 2*e.dim) {

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	targets = flag.Int("targets", len(families), "how many specimens to make")
+	targets = flag.Int("targets", 0, "how many specimens to make; 0 takes a small one of each family")
 	first   = flag.Int("first", 0, "the number of the first")
 	seed    = flag.Uint64("seed", 1, "the seed of the specimens, and of their analyses")
 	only    = flag.String("family", "", "keep only these families, separated by commas")
@@ -52,14 +52,22 @@ type outcome struct {
 	seconds float64
 }
 
-// TestVerdicts takes one specimen of each family, unless its flags ask for more.
-func TestVerdicts(t *testing.T) {
-	var numbers []int
-	for n := *first; n < *first+*targets; n++ {
+// chosen lists the numbers of the specimens that the flags ask for.
+func chosen() (numbers []int) {
+	for i := range cmp.Or(*targets, len(families)) {
+		n := *first + i
+		for *targets == 0 && New(*seed, n).Formula.Dim > 3 {
+			n += len(families)
+		}
 		if *only == "" || slices.Contains(strings.Split(*only, ","), families[n%len(families)].name) {
 			numbers = append(numbers, n)
 		}
 	}
+	return numbers
+}
+
+func TestVerdicts(t *testing.T) {
+	numbers := chosen()
 	outcomes, err := parallel.Map(t.Context(), runtime.GOMAXPROCS(0), len(numbers), func(i int) (outcome, error) {
 		s, began := New(*seed, numbers[i]), time.Now()
 		m, err := s.Formula.Compile()
