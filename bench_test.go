@@ -69,10 +69,10 @@ func BenchmarkStep(b *testing.B) {
 }
 
 func BenchmarkFarStep(b *testing.B) {
-	for _, e := range catalog.All() {
+	for _, name := range []string{"wedge", "gaussian-mixture", "weibull-mixture"} {
 		for _, radius := range []float64{1e14, 1e100} {
-			b.Run(fmt.Sprintf("%s/%g", e.Name, radius), func(b *testing.B) {
-				benchmarkSteps(b, example(e.Name), fluidlim.Run{From: model.NewPoint(0.6, 0.8), Radius: radius, Steps: 2000, Chains: 1024}, "")
+			b.Run(fmt.Sprintf("%s/%g", name, radius), func(b *testing.B) {
+				benchmarkSteps(b, example(name), fluidlim.Run{From: model.NewPoint(0.6, 0.8), Radius: radius, Steps: 2000, Chains: 1024}, "")
 			})
 		}
 	}

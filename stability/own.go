@@ -172,6 +172,12 @@ func (e *evidence) finishOwn(ctx context.Context, r *Result) (err error) {
 	case r.Ergodicity == Inconclusive && f.Chain.Dim() == 1 && f.Own.SkipFree && f.Own.Tails.Light():
 		err = e.judgeLine(r)
 	}
+	if err == nil && (r.Ergodicity == Geometric || r.Ergodicity == Subgeometric) {
+		var i int
+		if i, err = collapsingCoordinate(ctx, f.Chain); i >= 0 {
+			r.decide(Inconclusive, r.Slowest, "the chain comes back from the tails, but %s then closes in on a value by ever smaller moves, so it may not converge in total variation; noise that does not vanish there would settle it", f.Chain.Model.Parameters()[i])
+		}
+	}
 	if r.Ergodicity == NotErgodic {
 		r.add(e.ownExplosion(r))
 	}
