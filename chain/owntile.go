@@ -24,6 +24,8 @@ type Runner interface {
 	Moved(lane int) bool
 	Arithmetic(lane int) Arithmetic
 	Trees(lane int) TreeTotals
+	States() []float64
+	LogDensity(lane int) float64
 }
 
 // NewRunner returns a tile for a sampler, or its like for a user's own chain.
