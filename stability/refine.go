@@ -55,6 +55,7 @@ func (r *Result) decide(verdict Ergodicity, slowest []float64, format string, ar
 	none := maybe.None()
 	r.Ergodicity, r.Slowest, r.Reasons = verdict, slowest, []string{fmt.Sprintf(format, args...)}
 	r.Beta, r.BetaError, r.Rate, r.CLT.Growth = none, none, Rate{RateUnknown, none, none}, none
+	r.Measured.Halvings = nil
 }
 
 // holdFluid records a direction in which a fluid limit never enters the ball.

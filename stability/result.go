@@ -105,4 +105,13 @@ type Measured struct {
 	Ridges int     `json:"ridges"`
 	// Ladder is the drift along the slowest direction.
 	Ladder []drift.Rung `json:"ladder"`
+	// Halvings are the bursts on the slowest ridge, if Beta comes from one.
+	Halvings []Halving `json:"halvings,omitempty"`
+}
+
+// A Halving is the steps in which the distance from the bulk would halve, at the speed that the chain has at a radius.
+type Halving struct {
+	Radius float64 `json:"radius"`
+	Steps  float64 `json:"steps"`
+	StdErr float64 `json:"stderr"`
 }

@@ -162,6 +162,10 @@ func (q *inquiry) settleSlow(ctx context.Context, t *trial) error {
 	if q.Beta, q.BetaError = maybe.Number(t.beta), maybe.Number(t.betaError); t.byWidth {
 		q.Reasons = append(q.Reasons, "too few moves were taken there to measure that power, so it is a rough one from the width of the ridge")
 	}
+	for _, r := range t.known() {
+		steps := r.Halving * r.Midway
+		q.Measured.Halvings = append(q.Measured.Halvings, Halving{r.distance * r.Midway, steps, steps * r.Error})
+	}
 	if heaviest := q.Heaviest(); t.ridge.Trend == tail.Power && t.ridge.IsEven() && q.pole == nil && q.sticky == "" { // a Bessel process of dimension −α
 		q.Rate.Kind, q.Rate.Exponent, q.CLT.Growth = RatePower, maybe.Number(heaviest.Exponent/2), maybe.Number(heaviest.Exponent/2-1)
 	}
