@@ -16,6 +16,8 @@ import (
 type Free struct {
 	Name string
 	Size int
+	// Dims, if there are two or more, arrange its Size cells as a matrix, or an array of them.
+	Dims []int
 }
 
 func newFormulaInterpreter(exact bool) *interpreter {
@@ -65,6 +67,8 @@ func (in *interpreter) runFormula(formula Formula) (cell, error) {
 		v := vectorOf(mapped(max(f.Size, 1), func(int) cell { return in.Input(PositionInput) }))
 		if f.Size == 0 {
 			v.shape = shape{}
+		} else if len(f.Dims) > 1 {
+			v.shape = shape{kind: matrixKind, dims: f.Dims}
 		}
 		scope[f.Name] = v
 	}
