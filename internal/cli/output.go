@@ -29,17 +29,21 @@ func (j *job) withTable(columns []string, work func(*csvFile) error) error {
 	if !j.Flags().Changed("out") {
 		return work(nil)
 	}
-	path := j.Flag("out").Value.String()
+	return withFile("out", j.Flag("out").Value.String(), func(f *csvFile) error { return errors.Join(f.writer.Write(columns), work(f)) })
+}
+
+// withFile runs work with the file at a flag's path, and puts that in place if work succeeds.
+func withFile(flag, path string, work func(*csvFile) error) error {
 	f, err := openCSV(path)
 	if err != nil {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err // its path is the temporary one
 		}
-		return fault.Inputf("--out: cannot write %q: %w", path, err)
+		return fault.Inputf("--%s: cannot write %q: %w", flag, path, err)
 	}
 	defer f.discard()
 	f.writer = csv.NewWriter(f.file)
-	if err := errors.Join(f.writer.Write(columns), work(f)); err != nil {
+	if err := work(f); err != nil {
 		return err
 	}
 	return f.commit()
