@@ -89,15 +89,18 @@ func TestABlackBoxHidesNoTrap(t *testing.T) {
 		"settles on no power":   line(func(x float64) float64 { return -abs(x) - 0.01*pow(abs(x), 0.9) }, nil),
 		"bound at (3.3)":        line(func(x float64) float64 { return -x*x - 0.1*math.Log(abs(x-3.3)) }, nil),
 		"bound at (1, 2)":       plane(func(x, y float64) float64 { return -x*x - y*y - math.Log(pow(x-1, 2)+30*pow(y-2, 2))/2 }),
-		"(0.6, 0.8)": plane(func(x, y float64) float64 {
-			return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
-		}),
 	} {
 		got := must(fluidlim.Analyze(t.Context(), p, fluidlim.Settings{}))
 		if got.Ergodicity != stability.Inconclusive || !strings.Contains(strings.Join(got.Reasons, "\n"), reason) {
 			t.Errorf("%s: %s, because %s", reason, got.Ergodicity, got.Reasons)
 		}
 	}
+
+	// Rays see the first term. Along (0.6, 0.8) the second is higher, and falls like √r.
+	got := analyze(t, plane(func(x, y float64) float64 {
+		return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
+	}))
+	checkNear(t, "β on a hidden ridge", got.Beta, 0.5, 0.01)
 }
 
 func TestABlackBoxIsFollowedAlongItsRidges(t *testing.T) {

@@ -88,6 +88,7 @@ func Stuck(ctx context.Context, c *chain.Chain, starts []model.Point, steps int6
 			}
 			r, err := start(c, points, key.Derive(uint64(steps)).Derive(uint64(first)))
 			if err == nil {
+				r.OnlyAskIfMoved()
 				err = r.advance(ctx, round)
 			}
 			if err != nil {

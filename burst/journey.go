@@ -20,7 +20,7 @@ const (
 	Arrives  Fate = iota // every chain came in
 	Explodes             // one went out by a large factor
 	Trapped              // one keeps moving, and its distance no longer changes
-	Lingers              // the work ran out
+	Lingers              // the work ran out, or one never moved
 )
 
 // A Journey follows chains from many far starts toward a centre. It is as slow as the slowest of them.
@@ -38,6 +38,8 @@ const (
 	explosion = 1e8
 	// A trapped chain's distance stays within this fraction, over so many steps.
 	trappedWithin, trappedFor = 1e-9, 64
+	// A chain that has made no move in so many steps is not waited for.
+	restingFor = 2000
 )
 
 // Travel runs a chain from each start until its distance from the centre has fallen by the factor.
@@ -90,7 +92,9 @@ func Travel(ctx context.Context, c *chain.Chain, starts [][]float64, centre []fl
 				return end(Explodes, lane)
 			case r.moves[lane]-since[lane] >= trappedFor && stride == 1 && !c.Sampler.Traits().Bounded:
 				return end(Trapped, lane)
-			case share > worst:
+			case r.steps >= restingFor && r.moves[lane] == 0:
+			return end(Lingers, lane)
+		case share > worst:
 				worst, slowest = share, lane
 			}
 		}

@@ -100,6 +100,13 @@ func (t *Tile) growTrees(ctx context.Context, steps int64) error {
 	})
 }
 
+// OnlyAskIfMoved makes nuts end each tree at its first move. The chains then no longer keep their target.
+func (t *Tile) OnlyAskIfMoved() {
+	if t.hamiltonian != nil {
+		t.hamiltonian.limit.FirstMove = true
+	}
+}
+
 // Trees returns a chain's totals since its start. They are 0 unless the sampler is nuts.
 func (t *Tile) Trees(lane int) TreeTotals {
 	if t.hamiltonian == nil {

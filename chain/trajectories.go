@@ -24,6 +24,7 @@ type trajectories struct {
 	previous, gains         []float64 // fall before the latest step, and the sum of its rises
 
 	trees []*sampler.Tree
+	limit sampler.Limit
 	point []float64
 }
 
@@ -32,7 +33,7 @@ func (c *Chain) newTrajectories(lanes, rest int) *trajectories {
 	vector := c.Dim() * lanes
 	points := kernel.NewRows(2*vector + (1+rest)*lanes)
 	return &trajectories{
-		chain: c, lanes: lanes, points: points, momentum: points[:2*vector], drawn: points[:vector], gained: points[vector : 2*vector],
+		chain: c, lanes: lanes, limit: sampler.Limit{MaxDepth: c.traits.MaxDepth}, points: points, momentum: points[:2*vector], drawn: points[:vector], gained: points[vector : 2*vector],
 		fall: points[2*vector:][:lanes], rest: points[2*vector+lanes:],
 		resting: make([]bool, lanes), previous: make([]float64, lanes), gains: make([]float64, lanes), point: make([]float64, len(points)/lanes),
 	}
@@ -88,6 +89,7 @@ func (p *trajectories) grow(ctx context.Context, count int, draw func(lane int, 
 			p.trees = append(p.trees, sampler.NewTree(p.chain.Sampler, len(point)))
 		}
 		p.resting[lane] = false
+		p.trees[lane].Limit = p.limit
 		readColumn(p.points, p.lanes, lane, point)
 		begin(lane)
 	}

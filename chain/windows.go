@@ -19,6 +19,9 @@ const (
 	settledWithin = 3
 	// One that has not gets up to so many passes through the windows, or one fewer for hmc and nuts.
 	mostPasses = 4
+
+	// The work is in units of a model's cost, and takes some twenty seconds. It is shared among about so many rounds.
+	warmUpWork, usualRounds, leastDepth = 1.5e10, 500, 4
 )
 
 // adapt runs the windows, and reports whether the metric settled.
@@ -52,6 +55,7 @@ func (w *warmUp) run(ctx context.Context, rounds int) error {
 	clear(w.samples[:])
 	position := make([]float64, len(w.deviations))
 	for range rounds {
+		w.ration()
 		if err := w.tile.Advance(ctx, w.roundSteps); err != nil {
 			return err
 		}
@@ -61,6 +65,18 @@ func (w *warmUp) run(ctx context.Context, rounds int) error {
 		}
 	}
 	return nil
+}
+
+// ration limits the trees of nuts, so that a costly model's warm-up ends near warmUpWork. A round takes as long as its
+// deepest tree, and may take twice its share of what is left. Shallow trees find the same step size, and explore more slowly.
+func (w *warmUp) ration() {
+	c, h := w.tile.chain, w.tile.hamiltonian
+	if c.traits.MaxDepth == 0 {
+		return
+	}
+	left := warmUpWork/c.Model.Cost() - float64(h.leaps)
+	share := 2 * left / float64(max(usualRounds-w.tile.steps, lastWindow))
+	h.limit.MaxDepth = min(max(int(math.Log2(max(share, 1))), leastDepth), c.traits.MaxDepth)
 }
 
 // learn hears the acceptance probability of a lane's latest step.

@@ -38,7 +38,7 @@ func (f *Field) confirm(d *Decay, flattens bool) {
 		d.Exponent, d.Error = 1-power, change
 	}
 	d.Error = max(d.Error, boxNegligibleSlope/10)
-	if d.reshapes = !steady && d.Trend != Still; d.reshapes || d.Trend == Fading && d.Exponent < leastBoxBeta {
+	if d.Reshapes = !steady && d.Trend != Still; d.Reshapes || d.Trend == Fading && d.Exponent < leastBoxBeta {
 		d.Trend = Unsettled
 	}
 }

@@ -36,11 +36,12 @@ type Decay struct {
 	Steepens bool
 	// Noisy means that the noise of a user's own chain keeps its size, and dwarfs the drift.
 	Noisy bool
+	// Reshapes means that a black box follows another power past the top rung.
+	Reshapes bool
 
 	speed, steepness float64 // |Δ|, and the mean size of an increment of log π, at the top rung
 	uncertainty      float64 // of the speed of a user's own chain
 	reason           string  // describes the trend, if not empty
-	reshapes         bool    // a black box follows another power past the top rung
 }
 
 const (

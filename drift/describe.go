@@ -28,7 +28,7 @@ func (d Decay) Describe() string {
 	case Frozen:
 		return ray + " the acceptance falls toward zero, or is too small to measure"
 	case Unsettled:
-		if d.reshapes {
+		if d.Reshapes {
 			return ray + " log π is not seen to keep one power of the radius further out, where a black box cannot resolve a step"
 		}
 		return ray + " the drift settles on no power of the radius"

@@ -15,6 +15,9 @@ func (m *Model) Size() int {
 	return size
 }
 
+// Cost is about the nanoseconds that a gradient takes, for one vector of chains. It rations work in a way that no clock could repeat.
+func (m *Model) Cost() float64 { return graph.Cost(m.logDensity) }
+
 // Terms returns up to limit models, each with one of the formula's mixtures
 // replaced by one of its terms. A term can hold mass where no ray meets it.
 func (m *Model) Terms(limit int) []*Model {

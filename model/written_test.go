@@ -44,6 +44,14 @@ func TestTheWrittenModelFailsWhereFloat64Does(t *testing.T) {
 	}
 }
 
+// Each term is finite, so no line of the program is at fault.
+func TestAnOverflowOfTheTargetBlamesNoLine(t *testing.T) {
+	w := written(t, "target += sin(x - 1); target += -1e308 * exp(x - 1); target += -1e308 * x^2;")
+	if lapse, ok := w.Explain([]float64{1}); ok || !w.Fails([]float64{1})[0] {
+		t.Errorf("got %+v", lapse)
+	}
+}
+
 func TestStableFormsDoNotFail(t *testing.T) {
 	for _, statement := range []string{
 		"{0, 1} ~ bernoulli_logit(x);", "2 ~ binomial_logit(5, x);", "1 ~ categorical_logit([0, x]');", "2 ~ ordered_logistic(x, [-1, 1]');",

@@ -23,9 +23,11 @@ type Tree struct {
 	// Sample is the point chosen so far.
 	Sample []float64
 
-	dim, maxDepth int
-	turns         uint64 // a bit for each doubling, from the top: whether to change ends
-	random        rand.PCG
+	Limit
+
+	dim    int
+	turns  uint64 // a bit for each doubling, from the top: whether to change ends
+	random rand.PCG
 
 	rear, candidate       []float64 // the end that is not growing, and the choice within the new subtree
 	weight, subtreeWeight float64   // sums of exp(fall in energy − level)
@@ -34,10 +36,17 @@ type Tree struct {
 	spans                 []span // the old tree, then the complete subtrees of the new one
 }
 
+// A Limit ends a tree that has not turned.
+type Limit struct {
+	MaxDepth int
+	// FirstMove ends it once it has left its start, which no later doubling undoes. That shows whether it moves, but not where.
+	FirstMove bool
+}
+
 // NewTree returns a tree over points of that length.
 func NewTree(s Sampler, length int) *Tree {
 	return &Tree{
-		dim: s.Scale().Dim(), maxDepth: s.Traits().MaxDepth,
+		dim: s.Scale().Dim(), Limit: Limit{MaxDepth: s.Traits().MaxDepth},
 		Sample: make([]float64, length), rear: make([]float64, length), candidate: make([]float64, length),
 	}
 }
@@ -86,7 +95,7 @@ func (t *Tree) Grow(point []float64) (done, replaced bool) {
 		t.Sample, t.candidate, t.Moved = t.candidate, t.Sample, true
 	}
 	t.weight += t.subtreeWeight
-	if t.mergeTurns() || t.Depth == t.maxDepth {
+	if t.mergeTurns() || t.Depth == t.MaxDepth || t.FirstMove && t.Moved {
 		return true, false
 	}
 	return false, t.double(point)

@@ -16,7 +16,8 @@ import (
 	"github.com/fluidlim/fluidlim/tail"
 )
 
-const journeyChains, journeyWork = 16, 2e10
+// Chains that may be thrown out get flightWork, and those that must come in get journeyWork.
+const journeyChains, flightWork, journeyWork = 16, 1e9, 2e11
 
 // travel runs chains from generic directions, at a multiple of the bulk's radius across the ignored directions.
 func (q *inquiry) travel(ctx context.Context, span, factor, work float64, ignored ...[]float64) (burst.Journey, error) {
@@ -68,7 +69,7 @@ func (q *inquiry) settleFlight(ctx context.Context) (decided bool, err error) {
 			}
 		}
 	}
-	near, err := q.travel(ctx, 1e3, 1e2, journeyWork/20)
+	near, err := q.travel(ctx, 1e3, 1e2, flightWork)
 	if q.calm = near.Steps > 0 && (near.Fate == burst.Arrives || near.Fate == burst.Lingers); err != nil || near.Steps == 0 {
 		return false, err
 	}
@@ -80,7 +81,7 @@ func (q *inquiry) settleFlight(ctx context.Context) (decided bool, err error) {
 		return false, err
 	}
 	// What holds at both radii, with a mean step in proportion to the radius at the top of the ladder, goes on.
-	far, err := q.travel(ctx, 1e5, 1e2, journeyWork/20)
+	far, err := q.travel(ctx, 1e5, 1e2, flightWork)
 	linear := !slices.ContainsFunc(q.decays, func(d drift.Decay) bool { return d.Trend != drift.Growing || d.Exponent > -1+1e-6 })
 	if err != nil || far.Fate != near.Fate || !linear {
 		return false, err
@@ -206,7 +207,7 @@ func (q *inquiry) obstacleToGeometric() string {
 func (q *inquiry) obstacleOffRidges(allowed ...drift.Trend) string {
 	for _, d := range q.decays {
 		// Drift follows no power on a ray that leaves a thin ridge, or where a bounded step wavers on a slope that only steepens. Runs speak for those.
-		if d.Trend == drift.Unsettled && (d.Steepens && q.chain.Sampler.Traits().Bounded || slices.ContainsFunc(q.trials, func(t trial) bool {
+		if d.Trend == drift.Unsettled && !d.Reshapes && (d.Steepens && q.chain.Sampler.Traits().Bounded || slices.ContainsFunc(q.trials, func(t trial) bool {
 			return isThin(*t.ridge) && sphere.Distance(t.ridge.Direction(), d.Direction) < 1e-3
 		})) {
 			continue

@@ -176,7 +176,7 @@ func (t *terrain) frozenRemedy(f Finding) string {
 	return "change to coordinates in which the width of the target does not depend on " + name + "; " + smaller + " only moves the edge"
 }
 
-const boxChains, boxSteps = 256, 200
+const boxChains, boxSteps, boxWork = 256, 200, 3e10
 
 // weighStarts makes a finding serious if Stan's default starts end up in it. A warm-up would have led them out.
 func (q *inquiry) weighStarts(ctx context.Context, f *Finding, lost func(context.Context, [][]float64) (int, error)) error {
@@ -194,7 +194,7 @@ func (q *inquiry) weighStarts(ctx context.Context, f *Finding, lost func(context
 
 func (q *inquiry) frozenStarts(ctx context.Context, starts [][]float64) (int, error) {
 	ends := make([][]float64, len(starts))
-	err := burst.Visit(ctx, q.chain, points(starts), boxSteps, drawWork, q.chain.Key("box"), func(chain int, _ int64, x []float64) {
+	err := burst.Visit(ctx, q.chain, points(starts), boxSteps, boxWork, q.chain.Key("box"), func(chain int, _ int64, x []float64) {
 		ends[chain] = append(ends[chain][:0], x...)
 	})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/fault"
 	"github.com/fluidlim/fluidlim/internal/graph"
+	"github.com/fluidlim/fluidlim/internal/kernel"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/sampler"
@@ -36,7 +38,7 @@ func explore(ctx context.Context, c *chain.Chain) (*terrain, error) {
 	t := &terrain{chain: c, quantities: c.Model.Quantities(), reference: c}
 	if c.Sampler.Traits().MaxDepth == 0 || !c.Adapted {
 		var err error
-		if t.reference, err = nutsAt(c, c.Sampler.Scale()); err == nil {
+		if t.reference, err = nutsAt(c, c.Sampler.Scale(), referenceDepth); err == nil {
 			t.reference, _, err = t.reference.WarmedUp(ctx, !c.Sampler.Scale().IsDiagonal())
 		}
 		if err != nil && !errors.Is(err, fault.ErrInput) {
@@ -99,15 +101,15 @@ const (
 	drawChains, phaseSteps              = 32, 6
 	leastRounds, mostRounds, smallModel = 10, 30, 200
 	referenceDepth                      = 7
-	drawWork                            = 3e10
+	drawTime                            = 4e9 // in units of a model's cost
 )
 
 // drawScales are the multiples of its adapted step that the reference takes in
 // turn. Each leaves the target unchanged, and the small ones enter necks that the adapted one cannot.
 var drawScales = []float64{0.7, 0.15, 0.03}
 
-func nutsAt(c *chain.Chain, scale sampler.Scale) (*chain.Chain, error) {
-	nuts, err := sampler.Settings{Name: "nuts", MaxDepth: referenceDepth}.New(c.Dim())
+func nutsAt(c *chain.Chain, scale sampler.Scale, depth int) (*chain.Chain, error) {
+	nuts, err := sampler.Settings{Name: "nuts", MaxDepth: depth}.New(c.Dim())
 	if err != nil {
 		return nil, err
 	}
@@ -119,9 +121,12 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 	if t.sample != nil || t.reference == nil {
 		return t.sample, nil
 	}
+	// A costly model gets shorter trees, and as many draws.
+	steps := float64(leastRounds * len(drawScales) * phaseSteps * drawChains / kernel.Vector)
+	depth := min(max(int(math.Log2(drawTime/steps/t.chain.Model.Cost())), 3), referenceDepth)
 	var phases []*chain.Chain
 	for _, factor := range drawScales {
-		c, err := nutsAt(t.reference, t.reference.Sampler.Scale().Times(factor))
+		c, err := nutsAt(t.reference, t.reference.Sampler.Scale().Times(factor), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -138,7 +143,7 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 		for k := 0; k < drawRounds*len(phases) && err == nil; k++ {
 			t.chain.Options.Progress("sampling the target", int64(k+1), int64(drawRounds*len(phases)))
 			key := t.chain.Key("draws").Derive(uint64(group)).Derive(uint64(k))
-			err = burst.Visit(ctx, phases[k%len(phases)], slices.Clone(states), phaseSteps, drawWork/groups/leastRounds, key, func(chain int, _ int64, position []float64) {
+			err = burst.Visit(ctx, phases[k%len(phases)], slices.Clone(states), phaseSteps, math.Inf(1), key, func(chain int, _ int64, position []float64) {
 				if states[chain] = model.NewPoint(position...); k >= len(phases) {
 					sample = append(sample, states[chain])
 				}

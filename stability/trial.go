@@ -23,6 +23,8 @@ type trial struct {
 	beta, betaError float64 // NaN if not fitted
 	// byWidth means that too few moves were seen to fit β, so that it comes from the shape of the ridge.
 	byWidth bool
+	// byShape means that the bursts agree with the β that the ridge's shape predicts, and that was taken.
+	byShape bool
 }
 
 type rung struct {
@@ -72,7 +74,7 @@ func (t *terrain) undecided(trials []trial, wanted float64) (open []*trial) {
 		}
 	}
 	for i, tried := range trials {
-		rough := tried.conduct == unclear && wanted == wantedBetaError || tried.conduct == slow && tried.betaError > wanted
+		rough := tried.conduct == unclear && wanted == wantedBetaError || tried.conduct == slow && tried.betaError > wanted && !tried.byShape
 		rough = rough && !slices.ContainsFunc(trials, func(other trial) bool {
 			return other.conduct == slow && other.betaError < tried.betaError/1.3 && tried.beta-2*tried.betaError < other.beta && tried.betaError < 0.05
 		})
@@ -174,6 +176,21 @@ func (t *terrain) try(ctx context.Context, r *tail.Ridge, key noise.Key, effort 
 	}
 	if tried.rungs = append(tried.rungs, top); tried.conduct != slow {
 		tried.judge(long, traits.Bounded)
+		t.sharpen(&tried)
 	}
 	return tried, nil
+}
+
+// sharpen takes β from the shape of a narrowing ridge, where that is known better and the bursts bear it out.
+// It holds for a random walk that moves in every direction.
+func (t *terrain) sharpen(tried *trial) {
+	walk := t.chain.Sampler
+	if !walk.Traits().Symmetric || walk.Noise().Family == noise.Coordinate || tried.ridge.IsEven() || tried.conduct == harmless || tried.conduct == frozen {
+		return
+	}
+	beta, stdErr := t.Crawl(*tried.ridge)
+	agrees := tried.byWidth || math.Abs(beta-tried.beta) < 0.2+3*tried.betaError
+	if agrees && beta > 0.1 && stdErr < 0.03 {
+		tried.conduct, tried.beta, tried.betaError, tried.byWidth, tried.byShape = slow, beta, stdErr, false, true
+	}
 }

@@ -235,15 +235,12 @@ func (c *crest) align() (least, greatest, logVolume float64) {
 	aligned.Mul(mixtures.T(), c.basis)
 	c.basis = &aligned
 	values := svd.Values(nil)
-	for _, value := range values {
-		logVolume += math.Log(value)
-	}
-	return slices.Min(values), slices.Max(values), logVolume
+	return slices.Min(values), slices.Max(values), sumOfLogs(values)
 }
 
-// logBreadth is the logarithm of ∫π/π(z) along each row, summed. With the volume
-// of the basis it gives the mass of the section, also where that is lopsided or heavy-tailed.
-func (g *gauge) logBreadth(c *crest) float64 {
+// breadths are ∫π/π(z) along each row. With the volume of the basis they
+// give the mass of the section, also where that is lopsided or heavy-tailed.
+func (g *gauge) breadths(c *crest) []float64 {
 	type side struct {
 		row                   int
 		sign, at, ratio, next float64
@@ -275,9 +272,12 @@ func (g *gauge) logBreadth(c *crest) float64 {
 		}
 		open = still
 	}
-	total := 0.0
-	for _, integral := range integrals {
-		total += math.Log(integral)
+	return integrals
+}
+
+func sumOfLogs(values []float64) (total float64) {
+	for _, x := range values {
+		total += math.Log(x)
 	}
 	return total
 }

@@ -86,6 +86,9 @@ func (e *Explorer) Explore(ctx context.Context, axes []int) (Map, error) {
 	m.Ridges = slices.DeleteFunc(distinct(ridges), func(r Ridge) bool {
 		return (len(r.Sections) < 4 || r.Top().Radius < 2*r.Sections[0].Radius) && r.Trend == Unsettled && r.Sections[0].Radius > e.Radius
 	})
+	if err == nil {
+		m.Ridges, err = each(ctx, e, len(m.Ridges), func(g *gauge, i int) Ridge { return g.straightened(ctx, m.Ridges[i]) })
+	}
 	g := e.gauges.Get()
 	defer e.gauges.Put(g)
 	for i := range min(8, 2*e.dim) {
@@ -135,7 +138,7 @@ func (g *gauge) ray(direction []float64) Ridge {
 			return Ridge{}
 		}
 		radius := span * g.Radius
-		r.Sections = append(r.Sections, Section{radius, g.Along(z, 1), height, height + float64(g.dim-1)*math.Log(radius), radius, z})
+		r.Sections = append(r.Sections, Section{Radius: radius, Point: g.Along(z, 1), LogDensity: height, LogMass: height + float64(g.dim-1)*math.Log(radius), Width: radius, z: z})
 	}
 	r.Decay = decayOf(r.Sections)
 	return r

@@ -33,7 +33,7 @@ func (e *Explorer) Modes(ctx context.Context, starts [][]float64) ([]Mode, error
 			return summit{logMass: math.NaN()}
 		}
 		_, _, logVolume := c.align()
-		return summit{c, c.height + logVolume + g.logBreadth(c)}
+		return summit{c, c.height + logVolume + sumOfLogs(g.breadths(c))}
 	})
 	summits = slices.DeleteFunc(summits, func(s summit) bool { return s.logMass-s.logMass != 0 })
 	slices.SortStableFunc(summits, func(a, b summit) int { return cmp.Compare(b.logMass, a.logMass) })

@@ -57,6 +57,27 @@ func (e *Explorer) Pursue(ctx context.Context, m *Map, leads []Lead) error {
 	return err
 }
 
+// straightened follows a neck again, from plane to plane. Its wide directions bend on a sphere,
+// by more than it is thick, so there its mass is taken for far less than it is.
+func (g *gauge) straightened(ctx context.Context, r Ridge) Ridge {
+	first, top := r.Sections[0], r.Top()
+	if g.dim < 3 || len(r.Sections) < 3 || top.Width > first.Width/1e3 || r.Narrowing(1.5) < 2 {
+		return r
+	}
+	normal := sphere.Unit(floats.SubTo(make([]float64, g.dim), top.z, r.Sections[len(r.Sections)-2].z))
+	distance := floats.Dot(first.z, normal)
+	if distance < first.Radius/10 {
+		return r
+	}
+	c := newCrest(first.z, normal, distance, distance/2)
+	if found, _ := g.climb(c, 80); found {
+		if flat, _ := g.continued(ctx, c); len(flat.Sections) >= 3 && flat.Top().Width < flat.Sections[0].Width/100 {
+			return flat
+		}
+	}
+	return r
+}
+
 // curvature is the fall of log π over a step to each side of a point, summed.
 func (g *gauge) curvature(z, step []float64) float64 {
 	h := g.height(z, floats.AddTo(make([]float64, len(z)), z, step), floats.SubTo(make([]float64, len(z)), z, step))

@@ -21,7 +21,8 @@ type Section struct {
 	// Width is the least, in the frame.
 	Width float64
 
-	z []float64
+	z, normal []float64   // as a crest has them
+	across    [][]float64 // its shortest rows
 }
 
 // A Ridge is a line of maxima of log π on ever larger spheres.
@@ -55,11 +56,20 @@ const (
 // section measures a crest, and reports whether float64 resolves it.
 func (g *gauge) section(c *crest) (Section, bool) {
 	least, greatest, logVolume := c.align()
-	s := Section{Radius: c.radius, Point: g.Along(c.z, 1), LogDensity: c.height, Width: least, z: c.z}
+	s := Section{Radius: c.radius, Point: g.Along(c.z, 1), LogDensity: c.height, Width: least, z: c.z, normal: c.normal}
 	if !(least > leastWidth*max(greatest, c.radius)) || !(g.rounding(c.z) <= g.Rounding) {
 		return s, false
 	}
-	s.LogMass = c.height + logVolume + g.logBreadth(c)
+	breadths := g.breadths(c)
+	s.LogMass = c.height + logVolume + sumOfLogs(breadths)
+	for k := c.rows() - 1; k >= max(c.rows()-narrowRows, 0); k-- {
+		row := slices.Clone(c.basis.RawRowView(k))
+		// Beside a wall the length of a row says little. A normal's breadth is √(2π) widths.
+		if width := floats.Norm(row, 2) * breadths[k] / math.Sqrt(2*math.Pi); s.across == nil || width < s.Width {
+			s.Width = width
+		}
+		s.across = append(s.across, row)
+	}
 	return s, s.LogMass-s.LogMass == 0
 }
 

@@ -47,7 +47,7 @@ func (w *Written) Explain(point []float64) (Lapse, bool) {
 	}
 	first, last := links[broken], links[len(links)-1]
 	name, inTransform := w.declared[last.Origin]
-	if last.Origin < 0 || broken == len(links)-1 && !inTransform && !slices.Contains(fragile, strings.TrimPrefix(words[broken], "1")) {
+	if last.Origin < 0 || first.Origin == ofTarget || broken == len(links)-1 && !inTransform && !slices.Contains(fragile, strings.TrimPrefix(words[broken], "1")) {
 		return Lapse{}, false
 	}
 
@@ -68,7 +68,7 @@ func (w *Written) Explain(point []float64) (Lapse, bool) {
 		cause += " (" + where + ")"
 	}
 	switch l.Account = fmt.Sprintf("in float64, %s %s", cause, outcomeOf(last.Value)); {
-	case links[0].Origin == ofDensity:
+	case links[0].Origin == ofDensity, first.Origin == ofDensity:
 		l.Account += ", and the density is lost"
 	case broken < len(links)-1:
 		l.Account += fmt.Sprintf(", so %s gives %v", w.place(first.Origin).Token, first.Value)
