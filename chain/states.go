@@ -43,3 +43,22 @@ func (t *ownTile) LogDensity(int) float64 { return math.NaN() }
 func (a Arithmetic) Cost() float64 {
 	return [...]float64{Plain: 1, Anchored: 4, Extended: 12, Exact: 2e4}[a]
 }
+
+// Cost is about the nanoseconds that one evaluation takes, in one lane of a wide tile under Plain.
+// It bounds work without a clock, which would let the machine change a result.
+func (c *Chain) Cost() float64 {
+	if c.own != nil {
+		return 2 + 0.15*float64(c.own.Cost()) + 0.8*float64(c.Dim()+c.own.Noise.Len)
+	}
+	cost := 2 + 0.15*float64(c.Model.Size()) + 0.8*float64(c.Dim())
+	if c.traits.Gradient {
+		cost *= 2.5
+	}
+	if c.traits.MaxDepth > 0 {
+		cost += 50 + 12*float64(c.Dim())
+	}
+	if c.BlackBox != nil {
+		cost += 500
+	}
+	return cost
+}
