@@ -6,6 +6,7 @@ package figure
 
 import (
 	"image/color"
+	"slices"
 
 	"github.com/fluidlim/fluidlim/scene"
 )
@@ -21,6 +22,8 @@ type Figure struct {
 	Notes []Label
 	// Caption says what is shown. It is not drawn, and is the description of an SVG.
 	Caption string
+
+	keys []Mark // of a legend that stands alone
 }
 
 // A Panel is one pair of axes. Its marks are drawn in order, and clipped to it.
@@ -82,12 +85,35 @@ func tint(c color.NRGBA, share float64) color.NRGBA {
 	return color.NRGBA{mix(c.R), mix(c.G), mix(c.B), 0xff}
 }
 
-// Split returns each panel as a figure of its own, with no title or notes, for a page that lays them out itself.
-func (f Figure) Split() (figures []Figure) {
+// Split returns each panel, and any legend, as a figure of its own, for a page that lays them out itself. They have no notes.
+func (f Figure) Split() (panels []Figure, legend *Figure) {
 	for _, panel := range f.Panels {
-		figures = append(figures, Figure{Panels: []Panel{panel}, Caption: f.Caption})
+		panel.Marks = slices.Clone(panel.Marks)
+		for i := range panel.Marks {
+			panel.Marks[i].Name = ""
+		}
+		panels = append(panels, Figure{Panels: []Panel{panel}, Caption: f.Caption})
 	}
-	return figures
+	if legend = (&Figure{keys: f.legend(), Caption: "Legend:"}); legend.keys == nil {
+		return panels, nil
+	}
+	for _, m := range legend.keys {
+		legend.Caption += " " + m.Name.String() + ";"
+	}
+	return panels, legend
+}
+
+// legend has one mark for each name that has something to show.
+func (f Figure) legend() []Mark {
+	keys := f.keys
+	for _, p := range f.Panels {
+		for _, m := range p.Marks {
+			if m.Name != "" && len(slices.Concat(m.Points...)) > 0 && !slices.ContainsFunc(keys, func(key Mark) bool { return key.Name == m.Name }) {
+				keys = append(keys, m)
+			}
+		}
+	}
+	return keys
 }
 
 func (f *Figure) note(text string) {

@@ -6,13 +6,16 @@ import (
 	"github.com/fluidlim/fluidlim/scene"
 )
 
-// Finding draws the mean step over the level curves, on a plane that has a finding for its landmark.
+// Finding draws the mean step over the level curves, or those alone, on a plane that has a finding for its landmark.
 func Finding(s scene.Steps) Figure {
-	caption := "Arrows are the chain's mean step, over the level curves of the density. The heavy mark is the finding."
+	if s.Side == 0 {
+		return Levels(s.Levels)
+	}
+	caption := "Arrows are the chain's mean step, over the level curves of the density."
 	if s.IsLine() {
 		caption = "The chain's mean step against its position."
 	} else if s.Levels.Levels == nil {
-		caption = "Arrows are the chain's mean step. The heavy mark is the finding."
+		caption = "Arrows are the chain's mean step."
 	}
 	f := onPlane(s.Plane, caption, stepPanel(s))
 	if s.Graph != nil {

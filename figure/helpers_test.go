@@ -48,7 +48,7 @@ func (s studio) levels() Figure { return Levels(must(s.stage.Levels(s.t.Context(
 func (s studio) field() Figure  { return Field(must(s.stage.Fields(s.t.Context(), s.plane))) }
 
 func (s studio) paths(course scene.Course) Figure {
-	return Paths(must(s.stage.Paths(s.t.Context(), s.plane, must(s.stage.Flow(s.t.Context(), s.plane)), course)))
+	return Paths(must(s.stage.Paths(s.t.Context(), s.plane, course)))
 }
 
 func (s studio) ladder(a fluidlim.Analysis) Figure {

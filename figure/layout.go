@@ -2,7 +2,6 @@ package figure
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -13,6 +12,7 @@ const (
 	titleSize, labelSize, tickSize, noteSize = 11, 10.5, 9, 9
 	lineHeight, margin, tickLength           = 13, 6, 3
 	keyWidth, keyGap                         = 18, 12
+	leastWidth                               = 270
 	mostColumns                              = 3
 )
 
@@ -59,7 +59,7 @@ func (f Figure) layout() layout {
 	for i := range l.frames {
 		l.frames[i].corner = vg.Point{X: margin + vg.Length(i%columns)*cell.X + left, Y: vg.Length(i/columns)*cell.Y + above}
 	}
-	l.width = margin + vg.Length(min(len(f.Panels), columns))*cell.X
+	l.width = max(margin+vg.Length(min(len(f.Panels), columns))*cell.X, leastWidth)
 	l.panelsHeight = vg.Length((len(f.Panels)+columns-1)/columns) * cell.Y
 
 	room := l.width - 2*margin
@@ -79,21 +79,13 @@ func (f Figure) layout() layout {
 
 func entryWidth(m Mark) vg.Length { return keyWidth + 4 + m.Name.width(noteSize) + keyGap }
 
-// legendRows has one entry for each name that has something to show.
 func (f Figure) legendRows(room vg.Length) (rows [][]Mark) {
-	var named []Label
-	used := room
-	for _, p := range f.Panels {
-		for _, m := range p.Marks {
-			if m.Name == "" || len(slices.Concat(m.Points...)) == 0 || slices.Contains(named, m.Name) {
-				continue
-			}
-			named = append(named, m.Name)
-			if used += entryWidth(m); used > room+keyGap {
-				rows, used = append(rows, nil), entryWidth(m)
-			}
-			rows[len(rows)-1] = append(rows[len(rows)-1], m)
+	used := vg.Length(math.Inf(1))
+	for _, m := range f.legend() {
+		if used += entryWidth(m); used > room+keyGap {
+			rows, used = append(rows, nil), entryWidth(m)
 		}
+		rows[len(rows)-1] = append(rows[len(rows)-1], m)
 	}
 	return rows
 }

@@ -47,7 +47,9 @@ func graphPanel(l scene.Levels) Panel {
 // Levels draws the level curves of π, or on a line the graph of log π.
 func Levels(l scene.Levels) Figure {
 	if l.IsLine() {
-		return onPlane(l.Plane, "The logarithm of the density.", graphPanel(l))
+		panel := graphPanel(l)
+		panel.Marks = append(panel.Marks, landmark(l.Plane, panel.Y)...)
+		return onPlane(l.Plane, "The logarithm of the density.", panel)
 	}
 	panel := terraces(l, 1)
 	panel.Title = tex("Level curves of $π$")

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,11 +29,16 @@ type Stan struct {
 	IncludePaths []string
 	// Data lists files in Stan's JSON, R dumps, or tables.
 	Data []string
+	// Given holds more such files, whose text is already at hand.
+	Given []Text
 	// Set gives data values as constant expressions, in place of any in the files. "1,2,3" is a vector.
 	Set map[string]string
 	// Note, if given, hears what was skipped in the data.
 	Note func(string)
 }
+
+// A Text is the content of a data file. Its name tells its format, and is never opened.
+type Text struct{ Name, Content string }
 
 // Compile returns the model that s describes.
 func (s Stan) Compile() (*Model, error) {
@@ -43,6 +49,13 @@ func (s Stan) Compile() (*Model, error) {
 	given := stan.Data{Set: maps.Clone(s.Set)}
 	for _, path := range s.Data {
 		file, err := readFile(path, func(r io.Reader) (*data.File, error) { return data.Read(path, r) })
+		if err != nil {
+			return nil, err
+		}
+		given.Files = append(given.Files, file)
+	}
+	for _, text := range s.Given {
+		file, err := data.Read(text.Name, strings.NewReader(text.Content))
 		if err != nil {
 			return nil, err
 		}

@@ -70,7 +70,7 @@ func (s *Stage) Steps(ctx context.Context, p Plane) (Steps, error) {
 			result.Side = 10
 		}
 		points := grid(p, p.Window, result.Side)
-		readings, err := s.sketch(ctx, len(points), func(i int) []float64 { return p.state(points[i]) })
+		readings, err := s.sketch(ctx, len(points), func(i int) []float64 { return p.State(points[i]) })
 		for i, r := range readings {
 			if r.step != nil {
 				result.Drift, result.Acceptance = append(result.Drift, Arrow{points[i], p.Project(r.step)}), append(result.Acceptance, r.acceptance)
@@ -118,7 +118,7 @@ func (s *Stage) Fields(ctx context.Context, p Plane) (Fields, error) {
 		}
 		if m := s.chain.Model; s.HasDensity() && (m.Function() == nil || m.Function().HasSlopes()) {
 			result.Gradient, err = parallel.Map(ctx, s.chain.Options.Threads, len(result.Drift), func(i int) (Arrow, error) {
-				_, gradient := m.LogDensity(model.NewPoint(p.state(result.Drift[i].At)...))
+				_, gradient := m.LogDensity(model.NewPoint(p.State(result.Drift[i].At)...))
 				return Arrow{result.Drift[i].At, p.Project(gradient)}, nil
 			})
 			if err != nil {

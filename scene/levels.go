@@ -45,7 +45,7 @@ func (s *Stage) Levels(ctx context.Context, p Plane) (Levels, error) {
 		node := func(column, row float64) Point { return p.Window.At(column/float64(side-1), row/float64(side-1)) }
 		depths := make([]float64, 0, side*rows)
 		for row := 0; row < rows && ctx.Err() == nil; row++ {
-			depths = append(depths, s.heights(side, func(column int) []float64 { return p.state(node(float64(column), float64(row))) })...)
+			depths = append(depths, s.heights(side, func(column int) []float64 { return p.State(node(float64(column), float64(row))) })...)
 		}
 		finite := slices.DeleteFunc(slices.Clone(depths), func(h float64) bool { return h-h != 0 })
 		if ctx.Err() != nil {

@@ -54,9 +54,17 @@ type Branch struct {
 	Path        []Point      `json:"path"`
 }
 
-// Paths runs the chains, over a backdrop that [Stage.Flow] gave for the same plane.
-// With a fluid limit they are rescaled: η(t) = Φ(⌊t·r^(1+β)⌋)/r.
-func (s *Stage) Paths(ctx context.Context, p Plane, backdrop Flow, course Course) (Paths, error) {
+// Paths runs the chains. With a fluid limit they are rescaled: η(t) = Φ(⌊t·r^(1+β)⌋)/r.
+func (s *Stage) Paths(ctx context.Context, p Plane, course Course) (Paths, error) {
+	backdrop, err := s.Flow(ctx, p)
+	if err != nil {
+		return Paths{}, err
+	}
+	return s.PathsOver(ctx, p, backdrop, course)
+}
+
+// PathsOver is [Stage.Paths] over a backdrop that [Stage.Flow] has given for the same plane.
+func (s *Stage) PathsOver(ctx context.Context, p Plane, backdrop Flow, course Course) (Paths, error) {
 	if err := course.Check(s.chain.Dim()); err != nil {
 		return Paths{}, err
 	}
@@ -129,7 +137,11 @@ func (s *Stage) rescaledPaths(ctx context.Context, p Plane, backdrop Flow, cours
 	if asked == nil || course.Thrifty {
 		radii = affordable(radii, math.Pow(s.affordableSteps(len(starts)*course.Chains)/result.Time, 1/(1+field.Beta)))
 		if slices.Max(radii) < 3*field.Stride() && !slices.Equal(radii, asked) {
-			return s.plainPaths(ctx, p, Flow{Obstacle: "the fluid limit shows only after more steps than were run"}, Course{Chains: given.Chains})
+			const obstacle = "the fluid limit shows only after more steps than a quick figure takes"
+			if given.Starts != nil || given.Time != 0 {
+				return Paths{}, fault.Inputf("%s; plot it with a radius of your choice", obstacle)
+			}
+			return s.plainPaths(ctx, p, Flow{Obstacle: obstacle}, Course{Chains: given.Chains})
 		}
 	}
 	result.Races, err = parallel.Map(ctx, s.chain.Options.Threads, len(radii), func(i int) (Race, error) {

@@ -71,8 +71,8 @@ func (p Plane) Project(x []float64) (point Point) {
 	return point
 }
 
-// state is the point of the plane with these coordinates.
-func (p Plane) state(point Point) []float64 {
+// State is the point of the plane with these coordinates.
+func (p Plane) State(point Point) []float64 {
 	x := slices.Clone(p.through)
 	for k, i := range p.axes {
 		floats.AddScaled(x, point[k]-p.through[i], p.spans[k])
@@ -84,7 +84,7 @@ func (p Plane) state(point Point) []float64 {
 // Far is the point of the plane as it is seen from far away, where it goes through the origin.
 func (p Plane) Far(point Point) []float64 {
 	p.through = make([]float64, len(p.through))
-	return p.state(point)
+	return p.State(point)
 }
 
 // A View chooses a plane. The zero value gives the first two coordinates, around the bulk.

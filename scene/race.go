@@ -136,7 +136,7 @@ func (s *Stage) ring(p Plane) (starts [][]float64) {
 		count = 2
 	}
 	for _, heading := range circle(count, 0) {
-		starts = append(starts, p.state(p.Window.At(0.5+heading[0]/2/reach, 0.5+heading[1]/2/reach)))
+		starts = append(starts, p.State(p.Window.At(0.5+heading[0]/2/reach, 0.5+heading[1]/2/reach)))
 	}
 	if !s.HasDensity() {
 		return starts

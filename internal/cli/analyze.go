@@ -57,6 +57,7 @@ func analyzeCommand() *cobra.Command {
 	j.Flags().Var(&positive{&j.settings.Lambda}, "lambda", "the radius, below 1, that stable limits must reach")
 	j.Flags().Var(&count[int64]{&j.settings.Budget}, "budget", "stop after so many evaluations of the density, with what is settled by then")
 	j.Flags().String("out", "", "write the drift along the slowest direction, by radius, to this CSV `file`")
+	j.Flags().String("report", "", "write the analysis, with pictures, to this HTML `file`")
 	j.complete("require", choices)
 	return j.withSharedFlags()
 }
@@ -64,7 +65,7 @@ func analyzeCommand() *cobra.Command {
 func (j *job) analyze(ctx context.Context) (stability.Result, error) {
 	var result fluidlim.Analysis
 	err := j.withTable([]string{"radius", "speed", "acceptance"}, func(out *csvFile) (err error) {
-		result, err = fluidlim.Analyze(ctx, j.problem, j.settings)
+		result, err = j.analyzeAndReport(ctx)
 		for _, rung := range result.Measured.Ladder {
 			err = cmp.Or(err, out.write("", rung.Radius, float64(rung.Speed), rung.Acceptance))
 		}

@@ -17,7 +17,7 @@ import (
 
 // loadPair loads the first model, and the second into a job of its own with the same flags.
 func (j *job) loadPair(names []string) error {
-	for _, flag := range []string{"logpdf", "pdf", "exec", "exec-timeout", "out"} {
+	for _, flag := range []string{"logpdf", "pdf", "exec", "exec-timeout", "out", "report"} {
 		if j.Flags().Changed(flag) {
 			return fault.Inputf("--%s does not go with two models (%.60q and %.60q); put a formula or a list in quotes", flag, names[0], names[1])
 		}

@@ -14,6 +14,7 @@ type page struct {
 	strings.Builder
 	own        bool // it is about a user's own chain, which has no target and no proposals
 	parameters []string
+	said       [][2]string // each row's label and text, for a report
 }
 
 // acceptance labels the share of steps that move.
@@ -29,6 +30,7 @@ const labelWidth, pageWidth = 12, 100
 func (p *page) blank() { p.WriteByte('\n') }
 
 func (p *page) row(label, format string, args ...any) {
+	p.said = append(p.said, [2]string{label, fmt.Sprintf(format, args...)})
 	line := fmt.Sprintf("%-*s", labelWidth-1, label)
 	for i, word := range strings.Split(fmt.Sprintf(format, args...), " ") {
 		if i > 0 && utf8.RuneCountInString(line+word) >= pageWidth {

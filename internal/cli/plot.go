@@ -32,7 +32,7 @@ func plotCommand() *cobra.Command {
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // a mistyped kind is the fault to name
 	}
-	cmd.AddCommand(levelsPlot(), fieldPlot(), pathsPlot(), ladderPlot(), talkPlot())
+	cmd.AddCommand(levelsPlot(), fieldPlot(), pathsPlot(), ladderPlot(), tvPlot(), talkPlot())
 	return cmd
 }
 
@@ -50,7 +50,7 @@ func newPlot(kind, short, example string, draw func(context.Context, *job) (figu
 				return err
 			}
 			f.Title = figure.Text(title)
-			f.Caption = shorten(j.title, 200) + ". " + f.Caption
+			f.Caption = shorten(j.title, 200) + ". " + nameCoordinates(j.problem.Model.Parameters(), f.Caption)[0]
 			return f.Write(out.file, format)
 		})
 		if j.progress.clear(); err != nil {
@@ -156,11 +156,7 @@ func drawField(ctx context.Context, stage *scene.Stage, plane scene.Plane) (figu
 }
 
 func drawPaths(ctx context.Context, stage *scene.Stage, plane scene.Plane, course scene.Course) (figure.Figure, error) {
-	backdrop, err := stage.Flow(ctx, plane)
-	if err != nil {
-		return figure.Figure{}, err
-	}
-	paths, err := stage.Paths(ctx, plane, backdrop, course)
+	paths, err := stage.Paths(ctx, plane, course)
 	if err != nil {
 		return figure.Figure{}, err
 	}

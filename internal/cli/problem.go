@@ -25,6 +25,7 @@ type job struct {
 	modelFlags
 	samplerFlags
 	progress *progress
+	notes    []string
 
 	analyzes bool // it takes a second model, and reads the draws of a fit
 	second   *job
@@ -122,6 +123,7 @@ func (j *job) splitArguments(args []string) (models, fits []string) {
 }
 
 func (j *job) note(format string, args ...any) {
+	j.notes = append(j.notes, fmt.Sprintf(format, args...))
 	fmt.Fprintf(j.ErrOrStderr(), "fluidlim: note: "+format+"\n", args...)
 }
 

@@ -38,16 +38,20 @@ func tvCommand() *cobra.Command {
 		}
 		return j.show(result.Header, result, func(p *page) { describeDistances(p, result) })
 	})
+	j.addDecayFlags(&decay)
+	j.Flags().String("out", "", "write a row for each number of steps to this CSV `file`")
+	return j.withSharedFlags()
+}
+
+func (j *job) addDecayFlags(decay *fluidlim.Decay) {
 	flags := j.Flags()
 	flags.String("from", "", "the `point` to start from")
 	flags.Var(&counts{&decay.Steps}, "steps", "the numbers of steps, with commas between them")
 	flags.Var(&formulaText{&decay.Weight}, "weight", "f ≥ 0 in the parameters, for the f-norm")
 	flags.StringVar(&decay.Method, "method", "", "`grid` or coupling (default: the grid wherever it resolves the chain)")
-	flags.String("out", "", "write a row for each number of steps to this CSV `file`")
 	j.complete("method", []string{distance.Grid, distance.Coupling})
 	cobra.CheckErr(j.MarkFlagRequired("from"))
 	cobra.CheckErr(j.MarkFlagRequired("steps"))
-	return j.withSharedFlags()
 }
 
 // counts is a flag for a list of positive whole numbers.
