@@ -121,15 +121,14 @@ func Analyze(ctx context.Context, p Problem, s Settings) (Analysis, error) {
 }
 
 func (p Problem) analyze(ctx context.Context, s Settings) (Analysis, error) {
-	lambda := cmp.Or(s.Lambda, 0.5)
-	if !(1e-6 <= lambda && lambda < 1) {
-		return Analysis{}, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
+	lambda, err := s.lambda()
+	if err != nil {
+		return Analysis{}, err
 	}
 	if err := p.check(s); err != nil {
 		return Analysis{}, err
 	}
 	a := Analysis{Header: p.header("none: the budget ran out while it was being set up", s)}
-	var err error
 	a.Result, a.Budget, err = stability.Within(ctx, p.Model, s.Budget, lambda, func(ctx context.Context, m *model.Model, meter *model.Meter) (stability.Result, error) {
 		c, header, err := Problem{Model: m, Sampler: p.Sampler}.open(ctx, s)
 		if err != nil || meter.Exceeded() {
@@ -145,6 +144,14 @@ func (p Problem) analyze(ctx context.Context, s Settings) (Analysis, error) {
 		a.Approached(*p.Run)
 	}
 	return a, nil
+}
+
+func (s Settings) lambda() (float64, error) {
+	lambda := cmp.Or(s.Lambda, 0.5)
+	if !(1e-6 <= lambda && lambda < 1) {
+		return 0, fault.Inputf("lambda must be at least 1e-6 and below 1, not %g", lambda)
+	}
+	return lambda, nil
 }
 
 var errNoModel = fault.Inputf("the problem has no model")

@@ -148,7 +148,7 @@ func (p *pairing) coupleNoise(ctx context.Context) error {
 // compare decides whether a pair has met. One that only creeps together has not, unless its noise can close the rest:
 // x/2 plus a coin forgets its start, and stays at distance 1 for ever.
 func (p *pairing) compare(q *pair, moved bool) {
-	const near, apart, rounding = 1e-6, 1e-9, 1e-13
+	const near, apart, rounding = 1e-4, 1e-9, 1e-13
 	before, equal := q.gap, true
 	q.gap = 0
 	for i, size := range p.sizes {

@@ -112,3 +112,8 @@ func observe(role, source string, input *graph.Node, symbols map[string]symbol) 
 	}
 	return NewObservable(role, value, input), nil
 }
+
+// Creases returns up to limit sets on which the formula has a kink, or a valley.
+func (o *Observable) Creases(limit int) []ZeroSet {
+	return (&Model{position: o.Input}).zeroSets(graph.Creases(o.Value), limit)
+}

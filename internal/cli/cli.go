@@ -54,7 +54,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			return err
 		},
 	}
-	root.AddCommand(analyzeCommand(), logpCommand(), driftCommand(), flowCommand(), simulateCommand(), burninCommand(), tvCommand(), examplesCommand(), clientCommand())
+	root.AddCommand(analyzeCommand(), logpCommand(), driftCommand(), flowCommand(), simulateCommand(), burninCommand(), returnsCommand(), lyapunovCommand(), tvCommand(), examplesCommand(), clientCommand())
 	root.AddCommand(plotCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
