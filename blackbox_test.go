@@ -76,12 +76,20 @@ func TestABlackBoxGetsTheVerdictOfItsFormula(t *testing.T) {
 	}
 }
 
+// A funnel overflows by radius 1000, and has no gradient here. Its neck shows long before that.
+func TestABlackBoxThatOverflowsIsJudgedNearerIn(t *testing.T) {
+	t.Parallel()
+	got := analyze(t, plane(func(v, x float64) float64 { return -v*v/18 - v/2 - x*x*math.Exp(-v)/2 }))
+	if f := findingOf(got, stability.Frozen); got.Ergodicity != stability.Subgeometric || f == nil || !f.Serious || f.Direction[0] > -0.9 {
+		t.Errorf("got %s, with %+v", got.Ergodicity, got.Findings)
+	}
+}
+
 // Each of these would get a wrong verdict from its first 1e7 steps along ordinary rays, or has none.
 func TestABlackBoxHidesNoTrap(t *testing.T) {
 	t.Parallel()
 	abs, pow := math.Abs, math.Pow
 	for reason, p := range map[string]fluidlim.Problem{
-		"overflow or underflow": plane(func(v, x float64) float64 { return -v*v/18 - v/2 - x*x*math.Exp(-v)/2 }),
 		"gives -Inf at (1012":   line(func(x float64) float64 { return x - math.Log1p(math.Exp(x)) }, nil), // flat, until it overflows
 		"rounding spoils":       line(func(x float64) float64 { return float64(float32(-x * x)) }, nil),
 		"keep one power":        line(func(x float64) float64 { return -1e20 * math.Log1p(x*x/2e20) }, nil),
@@ -89,18 +97,15 @@ func TestABlackBoxHidesNoTrap(t *testing.T) {
 		"settles on no power":   line(func(x float64) float64 { return -abs(x) - 0.01*pow(abs(x), 0.9) }, nil),
 		"bound at (3.3)":        line(func(x float64) float64 { return -x*x - 0.1*math.Log(abs(x-3.3)) }, nil),
 		"bound at (1, 2)":       plane(func(x, y float64) float64 { return -x*x - y*y - math.Log(pow(x-1, 2)+30*pow(y-2, 2))/2 }),
+		"(0.6, 0.8)": plane(func(x, y float64) float64 {
+			return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
+		}),
 	} {
 		got := must(fluidlim.Analyze(t.Context(), p, fluidlim.Settings{}))
 		if got.Ergodicity != stability.Inconclusive || !strings.Contains(strings.Join(got.Reasons, "\n"), reason) {
 			t.Errorf("%s: %s, because %s", reason, got.Ergodicity, got.Reasons)
 		}
 	}
-
-	// Rays see the first term. Along (0.6, 0.8) the second is higher, and falls like √r.
-	got := analyze(t, plane(func(x, y float64) float64 {
-		return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
-	}))
-	checkNear(t, "β on a hidden ridge", got.Beta, 0.5, 0.01)
 }
 
 func TestABlackBoxIsFollowedAlongItsRidges(t *testing.T) {

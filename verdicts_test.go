@@ -90,6 +90,22 @@ func TestANearlyLevelNeckIsNotCalledImproper(t *testing.T) {
 	}
 }
 
+// In ten dimensions a unit step is refused 97 times in 100 at the mode, and 85 on average. The neck begins 6 deviations out.
+func TestOrdinaryRefusalsAreNotCountedToANeck(t *testing.T) {
+	got := analyze(t, typedVector("-v^2/2 - dot_self(x)/2 - x[1]^2*exp(-3*v-18)/2", 9))
+	if f := findingOf(got, stability.Frozen); f == nil || f.Serious || f.Mass != 0 {
+		t.Errorf("got %+v", got.Findings)
+	}
+}
+
+// With x integrated out, the mass goes like exp(−0.744v). Off the centre of a sphere, the padding would bend away from the neck.
+func TestAPaddedNeckKeepsItsMass(t *testing.T) {
+	got := analyze(t, typedVector("-1.244*v - 3*log1p_exp(v) - (x[1] + x[2] - 3)^2*exp(-v)/2 - (x[1] - x[2])^2/2 - dot_self(x[3:])/2", 6))
+	if got.Proper == nil || *got.Proper {
+		t.Errorf("got %s: %q", got.Ergodicity, got.Reasons)
+	}
+}
+
 func TestTheFluidFollowsTheVerdictOfBursts(t *testing.T) {
 	for formula, stable := range map[string]bool{"-v^2/18-v/2-x^2*exp(-v)/2": false, "-(y-x^2)^2-x^2": false, "-x^2-(y/1e6)^2": true} {
 		if got := analyze(t, typed(formula)).Fluid; got.Stable == nil || *got.Stable != stable || !stable && got.Time.Known() {

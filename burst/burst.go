@@ -15,6 +15,9 @@ import (
 // stepOverhead is what a step costs beside the density, in values computed.
 const stepOverhead = 40
 
+// callsPerValue turns the cost of a black box into values. No operation of a formula costs as much.
+const callsPerValue = 50
+
 // A run is one tile of chains, with a count of its moves and its work.
 type run struct {
 	*chain.Tile
@@ -29,7 +32,7 @@ type run struct {
 func start(c *chain.Chain, starts []model.Point, key noise.Key) (*run, error) {
 	r := &run{
 		Tile: c.NewTile(kernel.Pad(len(starts))), chain: c, chains: len(starts), moves: make([]int, len(starts)), position: make([]float64, c.Dim()),
-		stepCost: float64(c.Model.Size() + stepOverhead + 4*c.Dim()),
+		stepCost: max(float64(c.Model.Size()), c.Model.Cost()/callsPerValue) + float64(stepOverhead+4*c.Dim()),
 	}
 	return r, r.Start(starts, key, 0)
 }
@@ -70,45 +73,6 @@ func Unreadable(err error) bool {
 	return errors.Is(err, chain.ErrNoDensity) || errors.Is(err, chain.ErrNoGradient) || errors.Is(err, chain.ErrOutOfRange) ||
 		errors.Is(err, chain.ErrUntrusted) || errors.Is(err, chain.ErrEscaped)
 }
-
-// Stuck reports, for each start, whether a chain from it makes no move in so many steps.
-func Stuck(ctx context.Context, c *chain.Chain, starts []model.Point, steps int64, key noise.Key) ([]bool, error) {
-	stuck, open := make([]bool, len(starts)), make([]int, len(starts))
-	for i := range open {
-		open[i] = i
-	}
-	// Most chains move at once, so only the rest go on, in ever longer rounds.
-	for round := int64(1); steps > 0 && len(open) > 0; steps, round = steps-round, min(2*round, steps-round) {
-		var still []int
-		for first := 0; first < len(open); first += tileChains {
-			members := open[first:min(first+tileChains, len(open))]
-			points := make([]model.Point, len(members))
-			for k, i := range members {
-				points[k] = starts[i]
-			}
-			r, err := start(c, points, key.Derive(uint64(steps)).Derive(uint64(first)))
-			if err == nil {
-				r.OnlyAskIfMoved()
-				err = r.advance(ctx, round)
-			}
-			if err != nil {
-				return nil, err
-			}
-			for k, i := range members {
-				if r.moves[k] == 0 {
-					still = append(still, i)
-				}
-			}
-		}
-		open = still
-	}
-	for _, i := range open {
-		stuck[i] = true
-	}
-	return stuck, nil
-}
-
-const tileChains = 128
 
 // Visit runs a chain from each start, until so many steps are made or the work is spent. It passes on each position, which is valid only during the call.
 func Visit(ctx context.Context, c *chain.Chain, starts []model.Point, steps int64, work float64, key noise.Key, visit func(chain int, step int64, position []float64)) error {

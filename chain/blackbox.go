@@ -32,10 +32,10 @@ func (c *Chain) trusting(m *model.Model, s sampler.Sampler) (*Chain, error) {
 	if b == nil {
 		return c.With(m, s), nil
 	}
-	if s.Traits().Gradient && !b.HasGradient() {
+	if s.Traits().Gradient && !b.HasGradient() && !c.differences {
 		return nil, fault.Inputf("this sampler needs the gradient of the log density, and the black box gives none: supply one, or use rwm, mwg or independence")
 	}
-	if s.Traits().Gradient {
+	if s.Traits().Gradient && b.HasGradient() {
 		if err := b.CheckGradient(); err != nil {
 			return nil, cmp.Or(m.Err(), err)
 		}
@@ -45,6 +45,13 @@ func (c *Chain) trusting(m *model.Model, s sampler.Sampler) (*Chain, error) {
 	c = c.With(m.WithFunction(m.Function().CheckedWithin(max(trust.Radius, box.ExcusedBeyond))), s)
 	c.BlackBox = &BlackBox{b, trust, m}
 	return c, m.Err()
+}
+
+// WithDifferences returns a chain whose later samplers take central differences, where a black box has no gradient.
+func (c *Chain) WithDifferences() *Chain {
+	lenient := *c
+	lenient.differences = true
+	return &lenient
 }
 
 // WithSampler returns the chain of another sampler on the same model.

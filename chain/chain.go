@@ -56,13 +56,14 @@ type Chain struct {
 	// BlackBox is nil for a model with a formula.
 	BlackBox *BlackBox
 
-	kernels   *kernel.Set
-	traits    sampler.Traits
-	sizes     []float64 // of a step, in each coordinate
-	warming   bool      // the scale is an input
-	onlyPlain bool
-	programs  *programs
-	own       *ownPrograms // nil unless the model is a chain of the user's own
+	kernels     *kernel.Set
+	traits      sampler.Traits
+	sizes       []float64 // of a step, in each coordinate
+	warming     bool      // the scale is an input
+	onlyPlain   bool
+	differences bool
+	programs    *programs
+	own         *ownPrograms // nil unless the model is a chain of the user's own
 }
 
 // New returns the chain. Its programs are compiled as they are needed.
@@ -84,7 +85,7 @@ func New(m *model.Model, s sampler.Sampler, options Options) (*Chain, error) {
 
 // With returns the chain of another model or sampler, under the same options and trust.
 func (c *Chain) With(m *model.Model, s sampler.Sampler) *Chain {
-	other := &Chain{Model: m, Sampler: s, Options: c.Options, BlackBox: c.BlackBox, kernels: c.kernels, onlyPlain: c.onlyPlain, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
+	other := &Chain{Model: m, Sampler: s, Options: c.Options, BlackBox: c.BlackBox, kernels: c.kernels, onlyPlain: c.onlyPlain, differences: c.differences, traits: s.Traits(), sizes: s.Scale().Sizes(), programs: newPrograms(m, s)}
 	other.own = newOwnPrograms(m, other.sizes)
 	return other
 }

@@ -23,6 +23,7 @@ type blackBox struct {
 	evaluate func(points, values, gradients []float64) error
 	// blame adds what the box has to say to a fault in its answers.
 	blame func(error) error
+	cost  float64 // see [Model.Cost]
 }
 
 func (b blackBox) model() (*Model, error) {
@@ -42,7 +43,9 @@ func (b blackBox) model() (*Model, error) {
 	}
 	g := graph.New()
 	position, function := g.Input("position", len(b.parameters)), g.NewFunction("density", len(b.parameters), 1, b.callback, withGradient)
-	function.Check = b.check
+	if function.Check, function.Cost = b.check, b.cost; !b.hasGradient { // differences cost two values for each parameter
+		function.Cost *= float64(len(b.parameters)) / 2
+	}
 	return newModel(b.parameters, position, function.Call(position)), nil
 }
 

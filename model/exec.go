@@ -13,6 +13,9 @@ import (
 // DefaultTimeout is how long a command may take to start, and over each batch of points.
 const DefaultTimeout = time.Minute
 
+// execCost is what eight gradients of a small PyMC model take.
+const execCost = 1e5
+
 // An Exec is a log density that another process serves, by the protocol of
 // docs/exec.md. It is a black box, like a [Function].
 type Exec struct {
@@ -36,7 +39,7 @@ func (e Exec) Start(ctx context.Context) (m *Model, stop func() (messages string
 	if err != nil {
 		return nil, nil, err
 	}
-	if m, err = (blackBox{process.Names, process.Gradient, process.Evaluate, process.Fail}).model(); err != nil {
+	if m, err = (blackBox{process.Names, process.Gradient, process.Evaluate, process.Fail, execCost}).model(); err != nil {
 		return nil, nil, process.Fail(err)
 	}
 	return m, process.Stop, nil

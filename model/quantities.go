@@ -2,7 +2,9 @@ package model
 
 import (
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fluidlim/fluidlim/internal/graph"
 	"github.com/fluidlim/fluidlim/internal/vm"
@@ -17,10 +19,28 @@ type Quantities struct {
 	evaluator *vm.Evaluator
 }
 
-// Quantities returns the cells of a Stan program's parameters, and otherwise the coordinates.
+// pymcLogarithm matches the name that PyMC gives the logarithm of a positive variable.
+var pymcLogarithm = regexp.MustCompile(`^(.+)_log__(\[.*\])?$`)
+
+// IsLogarithm reports whether a coordinate is the logarithm of a positive quantity.
+func (m *Model) IsLogarithm(coordinate int) bool {
+	name := m.parameters[coordinate]
+	return m.Function() != nil && pymcLogarithm.MatchString(name) || m.FromStan() && strings.HasPrefix(name, "log(") && !strings.ContainsAny(name, "+-")
+}
+
+// Quantities returns the cells of a Stan program's parameters, and otherwise the coordinates, with PyMC's logarithms undone.
 func (m *Model) Quantities() Quantities {
 	if m.variables == nil {
-		return Quantities{m.Parameters(), graph.Span(0, m.Dim()), vm.NewEvaluator(m.position)}
+		names, values, logarithms := slices.Clone(m.parameters), m.position, make([]float64, m.Dim())
+		for i, name := range names {
+			if m.IsLogarithm(i) {
+				names[i], logarithms[i] = pymcLogarithm.ReplaceAllString(name, "$1$2"), 1
+			}
+		}
+		if slices.Contains(logarithms, 1) {
+			values = values.Graph().Data(logarithms).Select(values.Exp(), values)
+		}
+		return Quantities{names, graph.Span(0, m.Dim()), vm.NewEvaluator(values)}
 	}
 	var q Quantities
 	var values []*graph.Node

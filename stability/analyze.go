@@ -63,17 +63,26 @@ func (e *evidence) doubt(direction []float64, format string, args ...any) {
 // Analyze judges a chain by whether its fluid limits enter the ball of radius lambda.
 func Analyze(ctx context.Context, c *chain.Chain, lambda float64) (Result, error) {
 	traits := c.Sampler.Traits()
-	searchable := c.Model.Step() == nil && c.Dim() <= tail.MaxDimension && !traits.Unadjusted && c.BlackBox == nil
+	searchable := c.Model.Step() == nil && c.Dim() <= tail.MaxDimension && !traits.Unadjusted
 	asInStan := c.Model.FromStan() && traits.MaxDepth > 0
 	if size := c.Model.Size(); searchable && (size > mostFlowSize || asInStan && size > mostNutsSize) {
 		return analyzeInFloat64(ctx, c, lambda)
 	}
 	result, e, err := analyzeFarOut(ctx, c, lambda)
-	// A program's checks, and the long trajectories of nuts, can defeat the far arithmetic on a target that is plain to see.
-	if err == nil && searchable && asInStan && result.Ergodicity == Inconclusive && e.pole == nil && e.sticky == "" && e.frozenCrease == nil && !e.heavyStrip {
-		return analyzeInFloat64(ctx, c, lambda)
+	if err != nil {
+		return Result{}, err
 	}
-	return result, err
+	// A program's checks, and the long trajectories of nuts, can defeat the far arithmetic on a target that is plain to see.
+	// So can the overflow of a black box, as each with a scale parameter has.
+	overflows := c.BlackBox != nil && e.field.Radius == 0 && c.BlackBox.Radius < c.BlackBox.Limit
+	if searchable && (asInStan || overflows) && result.Ergodicity == Inconclusive && e.pole == nil && e.sticky == "" && e.frozenCrease == nil && !e.heavyStrip {
+		nearer, err := analyzeInFloat64(ctx, c, lambda)
+		if overflows && nearer.Ergodicity == Inconclusive {
+			nearer.Reasons = append(result.Reasons, nearer.Reasons...)
+		}
+		return nearer, err
+	}
+	return result, nil
 }
 
 func analyzeFarOut(ctx context.Context, c *chain.Chain, lambda float64) (Result, *evidence, error) {

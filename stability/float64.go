@@ -2,6 +2,7 @@ package stability
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -28,16 +29,16 @@ func analyzeInFloat64(ctx context.Context, c *chain.Chain, lambda float64) (Resu
 	}
 	e := &evidence{
 		field: &drift.Field{Chain: t.chain, Beta: math.NaN(), Obstacle: "this model was read in float64 only, so no fluid limit was followed"},
-		time:  math.NaN(), inspected: true, explored: t,
+		time:  math.NaN(), inspected: c.BlackBox == nil, explored: t,
 	}
 	e.doubts = []doubt{{"obstacle", e.field.Obstacle, nil}}
 	if len(slopes) == 0 {
 		e.doubts[0].reason = "no ray from the bulk keeps a density: the support may be bounded, or far from the origin, so there is no tail to follow"
 		return e.judge(lambda), nil
 	}
-	traits := c.Sampler.Traits()
+	traits, nearest := c.Sampler.Traits(), math.Inf(1)
 	for _, s := range slopes {
-		e.field.Radius = max(e.field.Radius, math.Pow10(int(math.Log10(s.Reach))))
+		e.field.Radius, nearest = max(e.field.Radius, math.Pow10(int(math.Log10(s.Reach)))), min(nearest, s.Reach)
 		d := drift.Decay{Direction: s.Direction, Trend: drift.Steady, Error: 0.01}
 		switch power := math.Round(100*s.Power) / 100; {
 		case math.IsNaN(power):
@@ -51,7 +52,7 @@ func analyzeInFloat64(ctx context.Context, c *chain.Chain, lambda float64) (Resu
 		}
 		// The error of a step grows with the gradient, so where that keeps pace with the distance a chain that sticks stays stuck.
 		if e.decays = append(e.decays, d); d.Trend == drift.Growing && d.Exponent <= -1 && e.frozenCrease == nil {
-			stuck, err := burst.Stuck(ctx, t.chain, slices.Repeat([]model.Point{model.NewPoint(s.Sound[len(s.Sound)-1]...)}, 8), 4*stuckFor, c.Key("rays"))
+			stuck, err := burst.Stuck(ctx, t.chain, slices.Repeat([]model.Point{model.NewPoint(s.Sound[len(s.Sound)-1]...)}, 8), 64, c.Key("rays"))
 			if err = unlessUnreadable(err); err != nil {
 				return Result{}, err
 			} else if count(stuck) == 8 {
@@ -60,6 +61,6 @@ func analyzeInFloat64(ctx context.Context, c *chain.Chain, lambda float64) (Resu
 		}
 	}
 	result := e.judge(lambda)
-	result.Assumed = result.Assumed[:2]
+	result.Assumed = append(result.Assumed[:1], fmt.Sprintf("the tails go on as they are where float64 gives out, which on some rays is at radius %.2g", nearest))
 	return result, e.refine(ctx, &result)
 }

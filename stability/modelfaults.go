@@ -81,7 +81,8 @@ func (q *inquiry) findModes(ctx context.Context) error {
 		if err != nil {
 			return unlessUnreadable(err)
 		}
-		if crossed > 1 {
+		// A short run shows little, and then the barrier must speak for itself.
+		if crossed > 1 || steps < 200 && mode.Barrier < 8 {
 			continue
 		}
 		apart := floats.SubTo(make([]float64, len(mode.Point)), mode.Point, modes[0].Point)

@@ -128,6 +128,8 @@ func (q *inquiry) settleMass(ctx context.Context) error {
 		}
 	case q.escape != nil, q.poleMass == unknownMass, q.heavyStrip && !slices.ContainsFunc(q.Ridges, holdsMass), q.hasDoubt(risesAgain):
 		q.Result.Proper = nil
+	case q.Walled && q.chain.BlackBox != nil && q.chain.OnlyFloat64(): // that may be overflow, on a level density
+		q.Result.Proper = nil
 	case q.Result.Proper == nil && (q.Ergodicity == Geometric || q.Ergodicity == Subgeometric) && !slices.ContainsFunc(q.Ridges, isThin):
 		q.Result.Proper = new(true)
 	}

@@ -99,7 +99,7 @@ func searchAxes(names []string) []int {
 
 const (
 	drawChains, phaseSteps              = 32, 6
-	leastRounds, mostRounds, smallModel = 10, 30, 200
+	leastRounds, mostRounds, smallModel = 10, 30, 300
 	referenceDepth                      = 7
 	drawTime                            = 4e9 // in units of a model's cost
 )
@@ -113,7 +113,7 @@ func nutsAt(c *chain.Chain, scale sampler.Scale, depth int) (*chain.Chain, error
 	if err != nil {
 		return nil, err
 	}
-	return c.WithSampler(nuts.WithScale(scale))
+	return c.WithDifferences().WithSampler(nuts.WithScale(scale))
 }
 
 // draws samples the target once, and returns none if it cannot.
@@ -134,7 +134,7 @@ func (t *terrain) draws(ctx context.Context) ([]model.Point, error) {
 	}
 	// A neck is entered only now and then, so a small model gets more rounds.
 	const groups = 2
-	drawRounds := min(max(mostRounds*smallModel/t.chain.Model.Size(), leastRounds), mostRounds)
+	drawRounds := min(max(mostRounds*smallModel/int(t.chain.Model.Cost()+1), leastRounds), mostRounds)
 	samples, err := parallel.Map(ctx, t.chain.Options.Threads, groups, func(group int) (sample []model.Point, err error) {
 		states := make([]model.Point, drawChains/groups)
 		for i := range states {

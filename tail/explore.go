@@ -24,6 +24,8 @@ type Map struct {
 	Ridges []Ridge
 	// Lost counts the searches that had density, and reached no crest that float64 resolves.
 	Lost, Searches int
+	// Walled means that the density is already zero at some place on the sphere that encloses the bulk.
+	Walled bool
 }
 
 // An Explorer searches one target. It is safe for concurrent use.
@@ -75,6 +77,7 @@ func (e *Explorer) Explore(ctx context.Context, axes []int) (Map, error) {
 		case c == nil:
 			m.Lost++
 		case math.IsInf(c.height, -1):
+			m.Walled = m.Walled || c.radius == e.Radius
 			continue
 		case !slices.ContainsFunc(found, func(other *crest) bool { return other.radius == c.radius && meets(other.z, c.z, c.radius) }):
 			found = append(found, c)

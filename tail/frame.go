@@ -57,6 +57,18 @@ func (f Frame) Along(direction []float64, radius float64) []float64 {
 	return floats.AddScaledTo(make([]float64, len(direction)), f.Centre, radius, f.Scale.Kick(direction))
 }
 
+// Normal turns a direction into the vector whose product with a point measures how far that lies along it, in the frame.
+func (f Frame) Normal(direction []float64) []float64 {
+	normal := f.framed(floats.AddTo(make([]float64, len(direction)), f.Centre, direction))
+	for i := len(normal) - 1; i >= 0; i-- {
+		for j := i + 1; j < len(normal); j++ {
+			normal[i] -= f.matrix.At(j, i) * normal[j]
+		}
+		normal[i] /= f.matrix.At(i, i)
+	}
+	return normal
+}
+
 // Between is the distance of two points, with each coordinate in units of its step.
 func (f Frame) Between(a, b []float64) float64 {
 	square := 0.0

@@ -59,7 +59,7 @@ func (m Map) Tails(values func(point []float64) []float64) []Tail {
 // logMassBeyond is the mass past section i, up to a factor that is the same at each section.
 func (r Ridge) logMassBeyond(i int) float64 {
 	if r.Trend == Power {
-		return r.Sections[i].LogMass + math.Log(r.Sections[i].Radius)
+		return -r.Exponent * math.Log(r.Sections[i].Radius) // smoother than the sections' own volumes
 	}
 	return r.Sections[i].LogMass
 }

@@ -17,6 +17,8 @@ type Callback func(points, results []float64, count int) error
 type Function struct {
 	// Check, if set before any call, sees each batch after the callback, and may refuse it.
 	Check Callback
+	// Cost is that of a call, in the units of [Cost].
+	Cost float64
 
 	graph              *Graph
 	name               string // unique in the graph

@@ -13,7 +13,9 @@ func (f *Function) variant(label string, replace func(source *Function) Callback
 	if f.exactSlopes {
 		withSlopes = replace(f.withSlopes())
 	}
-	return f.graph.function(f.name+" "+label, f.arguments, f.results, f.roundings, replace(f), withSlopes)
+	changed := f.graph.function(f.name+" "+label, f.arguments, f.results, f.roundings, replace(f), withSlopes)
+	changed.Cost = f.Cost
+	return changed
 }
 
 // Unchecked returns f without its Check, for a search that expects to meet NaN.

@@ -13,6 +13,8 @@ func Cost(root *Node) (cost float64) {
 			weight = 10
 		case LogAddExp:
 			weight = 25
+		case Call:
+			weight = max(n.Function.Cost, 25)
 		}
 		if n.variable {
 			cost += weight * float64(n.Len)
