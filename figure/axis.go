@@ -60,7 +60,7 @@ func (a Axis) ticks(length vg.Length, upright bool) []tick {
 		crowded, end := false, vg.Length(math.Inf(-1))
 		for _, t := range ticks {
 			if at, half := vg.Length(t.share)*length, t.label.width(tickSize)/2; t.label != "" {
-				crowded, end = crowded || at-half < end+5, at+half
+				crowded, end = crowded || at-half < end+9, at+half
 			}
 		}
 		if upright || !crowded || most < 1 {

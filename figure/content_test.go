@@ -41,7 +41,7 @@ func TestLevelCurvesLieOnTheirLevels(t *testing.T) {
 func TestTheWedgeHasFourPeaks(t *testing.T) {
 	areas := drawn(within(t, example("wedge"), 4).levels().Panels[0], Areas)
 	for _, peak := range areas[len(areas)-4:] { // near (±2, ±1)
-		if distance(Point{math.Abs(peak[0][0]), math.Abs(peak[0][1])}, Point{2, 1}) > 0.3 {
+		if apart(Point{math.Abs(peak[0][0]), math.Abs(peak[0][1])}, Point{2, 1}) > 0.3 {
 			t.Errorf("a top curve passes %v", peak[0])
 		}
 	}
@@ -90,9 +90,9 @@ func TestPathsCloseOnTheFlow(t *testing.T) {
 		for _, path := range chains {
 			for i, at := range path { // the limit comes straight in, and arrives at the end
 				left := 1 - float64(i)/float64(len(path)-1)
-				most = max(most, distance(at, Point{left * path[0][0], left * path[0][1]}))
+				most = max(most, apart(at, Point{left * path[0][0], left * path[0][1]}))
 			}
-			if math.Abs(distance(path[0], Point{})-1) > 1e-9 {
+			if math.Abs(apart(path[0], Point{})-1) > 1e-9 {
 				t.Errorf("a chain starts at %v", path[0])
 			}
 		}
@@ -109,11 +109,11 @@ func TestPathsCloseOnTheFlow(t *testing.T) {
 func TestPathsBranchOffADiagonal(t *testing.T) {
 	f := within(t, example("gaussian-mixture"), 4).paths(scene.Course{Starts: [][]float64{{1, 1}}, Radii: []float64{2000}, Chains: 48, Odds: true})
 	limits, above := drawn(f.Panels[0], Lines, black), 0
-	if a, b := limits[0][100], limits[1][100]; len(limits) != 2 || distance(a, Point{b[1], b[0]}) > 1e-3 || math.Abs(a[0]-a[1]) < 0.3 {
+	if a, b := limits[0][100], limits[1][100]; len(limits) != 2 || apart(a, Point{b[1], b[0]}) > 1e-3 || math.Abs(a[0]-a[1]) < 0.3 {
 		t.Fatalf("%d branches, through %v and %v", len(limits), a, b)
 	}
 	for _, path := range drawn(f.Panels[0], Lines, chainColours...) {
-		if min(distance(path[100], limits[0][100]), distance(path[100], limits[1][100])) > 0.1 || distance(last(path), Point{}) > 0.2 {
+		if min(apart(path[100], limits[0][100]), apart(path[100], limits[1][100])) > 0.1 || apart(last(path), Point{}) > 0.2 {
 			t.Errorf("a chain passes %v and ends at %v", path[100], last(path))
 		}
 		if path[100][1] > path[100][0] {
@@ -127,11 +127,11 @@ func TestPathsBranchOffADiagonal(t *testing.T) {
 
 func TestAQueueDrainsAgainstTime(t *testing.T) {
 	p := last(within(t, example("queue"), 0).paths(scene.Course{}).Panels)
-	if limit := drawn(p, Lines, black)[0]; distance(limit[0], Point{0, 1}) > 1e-9 || distance(last(limit), Point{3, 0}) > 1e-6 {
+	if limit := drawn(p, Lines, black)[0]; apart(limit[0], Point{0, 1}) > 1e-9 || apart(last(limit), Point{3, 0}) > 1e-6 {
 		t.Errorf("the limit runs from %v to %v", limit[0], last(limit))
 	}
 	for _, path := range drawn(p, Lines, chainColours...) { // a deviation of √(3·8/9/r)
-		if distance(last(path), Point{3, 0}) > 4*0.017 {
+		if apart(last(path), Point{3, 0}) > 4*0.017 {
 			t.Errorf("a chain ends at %v", last(path))
 		}
 	}

@@ -85,6 +85,16 @@ func tint(c color.NRGBA, share float64) color.NRGBA {
 	return color.NRGBA{mix(c.R), mix(c.G), mix(c.B), 0xff}
 }
 
+// Of makes a drawing function take a result along with the error of measuring it, as in Of(Levels)(stage.Levels(ctx, plane)).
+func Of[Result any](draw func(Result) Figure) func(Result, error) (Figure, error) {
+	return func(result Result, err error) (Figure, error) {
+		if err != nil {
+			return Figure{}, err
+		}
+		return draw(result), nil
+	}
+}
+
 // Split returns each panel, and any legend, as a figure of its own, for a page that lays them out itself. They have no notes.
 func (f Figure) Split() (panels []Figure, legend *Figure) {
 	for _, panel := range f.Panels {

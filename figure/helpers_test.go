@@ -69,7 +69,7 @@ func drawn(p Panel, shape Shape, colours ...color.NRGBA) (lists [][]Point) {
 	return lists
 }
 
-func distance(a, b Point) float64 { return math.Hypot(a[0]-b[0], a[1]-b[1]) }
+func apart(a, b Point) float64 { return math.Hypot(a[0]-b[0], a[1]-b[1]) }
 
 func last[T any](list []T) T { return list[len(list)-1] }
 

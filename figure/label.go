@@ -89,7 +89,8 @@ var (
 		"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η", "theta": "θ", "kappa": "κ", "lambda": "λ",
 		"mu": "μ", "nu": "ν", "xi": "ξ", "rho": "ρ", "sigma": "σ", "tau": "τ", "phi": "φ", "chi": "χ", "psi": "ψ", "omega": "ω",
 	}
-	symbol = regexp.MustCompile(`^([A-Za-z]+)(?:(\d+)|\[([\d,]+)\])?$`)
+	transformed = regexp.MustCompile(`^([a-z]{1,12})\(([\w[\],]{1,12})\)$`)
+	symbol      = regexp.MustCompile(`^([A-Za-z]+)(?:(\d+)|\[([\d,]+)\])?$`)
 )
 
 // longestName is the most characters that fit along an axis.
@@ -97,10 +98,8 @@ const longestName = 30
 
 // Name sets a coordinate as a paper would: x1 and theta[2] get subscripts, and log(tau) a Greek letter. Any other name stays as it is.
 func Name(name string) Label {
-	if inner, ok := strings.CutPrefix(name, "log("); ok && strings.HasSuffix(inner, ")") {
-		if inner = inner[:len(inner)-1]; Name(inner) != Text(inner) && !strings.HasPrefix(inner, "log(") {
-			return "log " + Name(inner)
-		}
+	if parts := transformed.FindStringSubmatch(name); parts != nil && Name(parts[2]) != Text(parts[2]) {
+		return Label(parts[1]) + " " + Name(parts[2])
 	}
 	parts := symbol.FindStringSubmatch(name)
 	if parts == nil || len(name) > longestName || len(parts[1]) > 1 && greek[parts[1]] == "" {

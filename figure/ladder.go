@@ -107,7 +107,7 @@ func along(l scene.Ladder) (text Label) {
 		text += sign + size + Name(l.Names[i])
 	}
 	if len(order) > most {
-		text += " + …"
+		text += ", with smaller parts in the rest"
 	}
 	return Label(strings.NewReplacer("of + ", "of ", "of − ", "of −").Replace("in the direction of" + string(text)))
 }

@@ -63,7 +63,7 @@ func grid(p Plane, w Window, side int) (points []Point) {
 // Steps reads the mean step over the window.
 func (s *Stage) Steps(ctx context.Context, p Plane) (Steps, error) {
 	return model.Guard(ctx, s.chain.Model, func(ctx context.Context) (result Steps, err error) {
-		if result.Levels, err = s.backdrop(ctx, p); err != nil {
+		if result.Levels, err = s.Backdrop(ctx, p); err != nil {
 			return result, err
 		}
 		if result.Side = 14; s.stepCost() > 1e5 {
@@ -80,8 +80,8 @@ func (s *Stage) Steps(ctx context.Context, p Plane) (Steps, error) {
 	})
 }
 
-// backdrop is the level curves, or the bare plane where there are none to draw.
-func (s *Stage) backdrop(ctx context.Context, p Plane) (Levels, error) {
+// Backdrop is the level curves, or the bare plane where there are none to draw.
+func (s *Stage) Backdrop(ctx context.Context, p Plane) (Levels, error) {
 	if !s.HasDensity() {
 		return Levels{Plane: p}, nil
 	}

@@ -89,7 +89,7 @@ func (s *Stage) plainPaths(ctx context.Context, p Plane, backdrop Flow, course C
 		}
 	}
 	result.Flow = backdrop
-	if result.Levels, err = s.backdrop(ctx, p); err != nil {
+	if result.Levels, err = s.Backdrop(ctx, p); err != nil {
 		return result, err
 	}
 	// A walk takes the square of the distance. A trajectory, or a step that grows with the state, crosses the window in a few.

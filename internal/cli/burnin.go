@@ -17,20 +17,14 @@ import (
 
 func burninCommand() *cobra.Command {
 	var request burnin.Request
-	var ball float64
 	j := newJob(&cobra.Command{
 		Use:   "burnin [MODEL] [--from X] [--ball R]",
 		Short: "Count the steps from a start to a ball, or to the bulk of the target",
 		Example: `  fluidlim burnin weibull-mixture --from 3e8,1e9 --ball 100
   fluidlim burnin model.stan --data data.json`,
 	}, func(ctx context.Context, j *job) (err error) {
-		if j.Flags().Changed("from") {
-			if request.From, err = j.point("from"); err != nil {
-				return err
-			}
-		}
-		if j.Flags().Changed("ball") {
-			request.Ball = &ball
+		if err := j.readGoal(&request); err != nil {
+			return err
 		}
 		var result fluidlim.Wait
 		err = j.withTable([]string{"steps", "radius", "low", "high"}, func(out *csvFile) (err error) {
@@ -45,14 +39,29 @@ func burninCommand() *cobra.Command {
 		}
 		return j.show(result.Header, result, func(p *page) { describeBurnIn(p, result.Result) })
 	})
+	j.addBurnInFlags(&request)
+	j.Flags().String("out", "", "write the radius against the steps, with its 90% range, to this CSV `file`")
+	return j.withSharedFlags()
+}
+
+func (j *job) addBurnInFlags(request *burnin.Request) {
 	flags := j.Flags()
 	flags.String("from", "", "the starting `point` (default: the worst of Stan's default starts)")
-	flags.Float64Var(&ball, "ball", 0, "stop in the ball of this `radius` about the origin (default: in the bulk)")
+	flags.Float64("ball", 0, "stop in the ball of this `radius` about the origin (default: in the bulk)")
 	flags.StringVar((*string)(&request.Mode), "method", string(burnin.Auto), "`name` one: simulate, predict, or auto to simulate where that is cheap")
 	flags.Var(&count[int]{&request.Chains}, "chains", "simulate this many chains in full")
-	flags.String("out", "", "write the radius against the steps, with its 90% range, to this CSV `file`")
 	j.complete("method", []string{string(burnin.Auto), string(burnin.Simulate), string(burnin.Predict)})
-	return j.withSharedFlags()
+}
+
+// readGoal takes the start and the ball from their flags, if they were given.
+func (j *job) readGoal(request *burnin.Request) (err error) {
+	if ball, _ := j.Flags().GetFloat64("ball"); j.Flags().Changed("ball") {
+		request.Ball = &ball
+	}
+	if j.Flags().Changed("from") {
+		request.From, err = j.point("from")
+	}
+	return err
 }
 
 // stepCount writes a number of steps: whole while that is short, and then to four digits.

@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		},
 	}
 	root.AddCommand(analyzeCommand(), logpCommand(), driftCommand(), flowCommand(), simulateCommand(), burninCommand(), returnsCommand(), lyapunovCommand(), tvCommand(), examplesCommand(), clientCommand())
-	root.AddCommand(plotCommand())
+	root.AddCommand(plotCommand(), serveCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -18,7 +18,7 @@ import (
 func plotCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plot KIND [MODEL] --out FILE",
-		Short: "Draw level curves, fields, paths and ladders, as SVG, PDF or PNG",
+		Short: "Draw level curves, fields, paths, ladders, burn-in and total variation, as SVG, PDF or PNG",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var kinds []string
@@ -32,7 +32,7 @@ func plotCommand() *cobra.Command {
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // a mistyped kind is the fault to name
 	}
-	cmd.AddCommand(levelsPlot(), fieldPlot(), pathsPlot(), ladderPlot(), tvPlot(), talkPlot())
+	cmd.AddCommand(levelsPlot(), fieldPlot(), pathsPlot(), ladderPlot(), burninPlot(), tvPlot(), talkPlot())
 	return cmd
 }
 
@@ -140,27 +140,15 @@ func fieldPlot() *cobra.Command {
 }
 
 func drawLevels(ctx context.Context, stage *scene.Stage, plane scene.Plane) (figure.Figure, error) {
-	levels, err := stage.Levels(ctx, plane)
-	if err != nil {
-		return figure.Figure{}, err
-	}
-	return figure.Levels(levels), nil
+	return figure.Of(figure.Levels)(stage.Levels(ctx, plane))
 }
 
 func drawField(ctx context.Context, stage *scene.Stage, plane scene.Plane) (figure.Figure, error) {
-	fields, err := stage.Fields(ctx, plane)
-	if err != nil {
-		return figure.Figure{}, err
-	}
-	return figure.Field(fields), nil
+	return figure.Of(figure.Field)(stage.Fields(ctx, plane))
 }
 
 func drawPaths(ctx context.Context, stage *scene.Stage, plane scene.Plane, course scene.Course) (figure.Figure, error) {
-	paths, err := stage.Paths(ctx, plane, course)
-	if err != nil {
-		return figure.Figure{}, err
-	}
-	return figure.Paths(paths), nil
+	return figure.Of(figure.Paths)(stage.Paths(ctx, plane, course))
 }
 
 func pathsPlot() *cobra.Command {
@@ -209,10 +197,6 @@ func ladderPlot() *cobra.Command {
 			if err != nil {
 				return f, err
 			}
-			ladder, err := stage.Ladder(ctx, analysis.Result)
-			if err != nil {
-				return f, err
-			}
-			return figure.Ladder(ladder), nil
+			return figure.Of(figure.Ladder)(stage.Ladder(ctx, analysis.Result))
 		}).withSharedFlags()
 }
