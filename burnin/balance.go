@@ -21,7 +21,7 @@ type slope struct {
 }
 
 // On a steeper slope the velocity is large enough to see directly.
-const gentleSlope = 0.06
+const gentleSlope = 0.2
 
 func (s slope) isGentle() bool { return s.force != nil && norm(s.force) < gentleSlope }
 
@@ -67,7 +67,7 @@ func fitSlope(gradients, displacements *mat.Dense, distance float64) (s slope) {
 		products := floats.MulTo(make([]float64, count), pushes, places)
 		restoring := floats.Sum(products) < -0.5*floats.Norm(products, 1)
 		// The floor of the valley must be near, and the chain must reach it long before it has gone far along.
-		if !restoring || math.Abs(floats.Dot(mean, direction)) > 25*push || push/place*distance < 50*norm(rest) {
+		if !restoring || math.Abs(floats.Dot(mean, direction)) > push*min(25, distance/place/30) || push/place*distance < 50*norm(rest) {
 			break
 		}
 		if s.force, s.slaved, s.stiffness = rest, append(s.slaved, direction), s.stiffness+math.Log(push/place); push*place > 0.4 {
@@ -83,40 +83,53 @@ func fitSlope(gradients, displacements *mat.Dense, distance float64) (s slope) {
 // balance reads a velocity that is far below the noise. By detailed balance it is the
 // diffusivity times half of the slope, and the relative errors of those do not grow as the slope falls.
 func (c *cloud) balance(first slope, latest *mat.Dense, part int64, d demand) (reading, error) {
-	spread, slope, latest, err := c.survey(first, latest, part, d)
+	began := c.steps
+	s, err := c.survey(first, latest, part, d)
 	if err != nil {
 		return reading{}, err
 	}
-	noise := spread.across(slope.confined)
-	velocity := sphere.Scaled(0.5, without(times(noise, slope.force), slope.slaved))
-	centre, _ := centred(latest)
+	noise := s.across(s.confined)
+	velocity := sphere.Scaled(0.5, without(times(noise, s.force), s.slaved))
+	centre, scatter := centred(s.displacements)
 	r := reading{
-		at: c.move(c.from, sphere.Scaled(0.5, plus(centre, 1, plus(centre, -1, without(centre, slope.slaved))))), lead: float64(c.steps) / 2,
-		method: ByBursts, heading: sphere.Unit(velocity), speed: norm(velocity),
-		doubt: math.Hypot(spread.relativeError(), slope.doubt), noise: noise, balanced: true, confined: len(slope.confined),
+		at: c.move(c.from, centre), lead: float64(began+c.steps) / 2, method: ByBursts, heading: sphere.Unit(velocity), speed: norm(velocity),
+		doubt: math.Hypot(s.relativeError(), s.doubt) + floats.Dot(s.force, s.force)/8, noise: noise, balanced: true, confined: len(s.confined),
 	}
-	r.wobble = r.doubt * math.Sqrt(float64(c.dim-1-len(slope.slaved)))
-	if _, scatter := centred(latest); mat.Trace(noise)*float64(c.steps) < 0.05*math.Pow(spreadOf(scatter), 2) || along(noise, r.heading) == 0 && r.speed > 0 {
-		r.doubt, r.resting = math.Inf(1), true
+	r.wobble = r.doubt * math.Sqrt(float64(c.dim-1-len(s.slaved)))
+	if mat.Trace(noise)*float64(c.steps) < 0.05*math.Pow(spreadOf(scatter), 2) || along(noise, r.heading) == 0 && r.speed > 0 {
+		r.doubt = math.Inf(1) // the chains do not spread
 	}
 	return r, nil
 }
 
-// survey measures the diffusivity, and the slope again from more gradients.
-func (c *cloud) survey(first slope, latest *mat.Dense, part int64, d demand) (*diffusivity, slope, *mat.Dense, error) {
-	const mostBatches = 16
-	spread, distance := &diffusivity{lagged: true}, c.distance(c.from)
-	gradients, displacements := c.gradients(latest), latest
-	latest, err := c.diffuse(spread, latest, part, func(latest *mat.Dense) bool {
-		if _, count := gradients.Dims(); count < mostBatches*lanes && first.doubt*math.Sqrt(lanes/float64(count)) > d.wanted/2 {
-			gradients, displacements = beside(gradients, c.gradients(latest)), beside(displacements, latest)
+// A survey is the diffusivity over a stretch of a burst, and the slope at both of its ends.
+type survey struct {
+	diffusivity
+	slope
+	gradients, displacements *mat.Dense
+}
+
+func (c *cloud) survey(first slope, latest *mat.Dense, part int64, d demand) (s survey, err error) {
+	const mostBatches = 8
+	s = survey{diffusivity: diffusivity{lagged: true}, slope: first, gradients: c.gradients(latest), displacements: latest}
+	batches, distance := int(min(math.Pow(first.doubt/d.wanted, 2), mostBatches-1)), c.distance(c.from)
+	gather := func(count int) {
+		for ; count > 0 && err == nil; count-- {
+			if latest, err = c.advance(part); err == nil {
+				s.gradients, s.displacements = beside(s.gradients, c.gradients(latest)), beside(s.displacements, latest)
+			}
 		}
-		return spread.relativeError() <= max(d.wanted, 0.005) || c.spent() > d.work && spread.relativeError() < vague/3 || spreadOf(latest) > widestSpread*distance*1.5
-	})
-	if slope := fitSlope(gradients, displacements, distance); slope.isGentle() && len(slope.slaved) == len(first.slaved) {
-		first = slope
 	}
-	return spread, first, latest, err
+	if gather(batches); err == nil {
+		latest, err = c.diffuse(&s.diffusivity, latest, part, func(latest *mat.Dense) bool {
+			return s.relativeError() <= max(d.wanted, 0.005) || c.spent() > d.work && s.relativeError() < vague/3 || spreadOf(latest) > widestSpread*distance
+		})
+	}
+	gather(batches + 1)
+	if slope := fitSlope(s.gradients, s.displacements, distance); slope.force != nil && len(slope.slaved) == len(first.slaved) {
+		s.slope = slope
+	}
+	return s, err
 }
 
 func beside(a, b *mat.Dense) *mat.Dense {

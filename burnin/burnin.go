@@ -133,7 +133,9 @@ func (e *estimator) estimate(ctx context.Context) error {
 		return err
 	}
 	tried := pilot.sample()
-	if settled := pilot.frozen(); e.Mode != Predict && (settled || tried.arrived() >= 0.75) {
+	// A random walk that seems frozen may only be on a narrow ridge.
+	ended := len(pilot.Running) == 0 || pilot.frozen() && !e.chain.Sampler.Traits().Bounded
+	if e.Mode != Predict && (ended || tried.arrived() >= 0.75) {
 		chains := chainsFor(tried, pilot.work/pilotChains)
 		return e.bySimulation(ctx, chains, max(2*cheapWork, 4*pilot.work*float64(chains)/pilotChains))
 	}
@@ -182,7 +184,9 @@ func (e *estimator) estimate(ctx context.Context) error {
 func chainsFor(s sample, each float64) int {
 	sorted := s.sorted()
 	wanted := float64(manyChains)
-	if spread := (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / quantile(sorted, 0.5); spread < 1 {
+	if s.arrived() < 0.25 {
+		wanted = fewChains
+	} else if spread := (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / quantile(sorted, 0.5); spread < 1 {
 		wanted = max(math.Pow(spread/0.003, 2), 4*fewChains)
 	}
 	chains := min(wanted, manyChains, cheapWork/each)

@@ -18,6 +18,7 @@ type particle struct {
 	state  progress
 
 	stride, curvature float64 // the latest step in time, and a fading maximum of the curvature of log π
+	gap, touch        float64 // how far it is from the goal, and how near counts as in it
 	crawl             int     // the steps in a row that were short beside the distance
 	steepness         float64 // the integral of the slope over time
 }
@@ -43,7 +44,7 @@ const (
 
 // diffuses reports whether noise matters too much at a node for a path to stand for the chain.
 func (s *scout) diffuses(n *node) bool {
-	if !s.langevin || n.method != ByDrift && !n.balanced || n.speed > gentleSlope || n.resting {
+	if !s.langevin || n.method != ByDrift && !n.balanced || n.speed > gentleSlope/2 || n.doubt > vague || s.curved {
 		return false
 	} else if n.speed == 0 {
 		return true
@@ -53,7 +54,7 @@ func (s *scout) diffuses(n *node) bool {
 	if n.confined == 0 {
 		return max(forward, across) > 0.03
 	}
-	return across > max(0.1, forward/3) || forward > 0.8 || outward && forward > 0.03
+	return max(forward, across) > 0.03 && across > forward/3 || forward > 0.8 || outward && forward > 0.03
 }
 
 // diffuse runs particles in batches, until their median is sharp or the work is spent.
@@ -91,13 +92,23 @@ func (s *scout) diffuse(from model.Point) (sample, error) {
 			break
 		}
 	}
-	end.doubt = 0.003 + steepness/float64(len(end.runs))/2 + s.regimeDoubt
+	end.doubt = 0.003 + steepness/float64(len(end.runs))/4 + s.regimeDoubt
 	if landings == nil {
 		return end, nil
 	}
-	last, done, err := s.finish(landings[:min(len(landings), finishChains)], s.elapsed+end.median())
+	chains, before := finishChains, s.elapsed+end.median()
+	if before < 10*s.affordable() { // the last stretch is a fair share of the whole
+		chains *= 4
+	}
+	last, done, err := s.finish(landings[:min(len(landings), chains)], chains, before)
 	if err == nil && !done {
 		err = refuse(Unknown, "chains from %v, where the diffusion ends, did not arrive", landings[0])
+	}
+	if err == nil {
+		end.shares = map[Method]float64{ByDiffusion: end.median() / (last.median() + end.median()), BySimulation: last.median() / (last.median() + end.median())}
+	}
+	if err == nil && len(waiting) > len(last.runs) { // its runs are used many times
+		end.doubt = math.Hypot(end.doubt, quantileError(last.sorted(), 0.5)/(last.median()+end.median()))
 	}
 	for k := 0; k < len(waiting) && err == nil; k++ {
 		end.runs[waiting[k]].then(last.runs[k%len(last.runs)])
@@ -119,6 +130,7 @@ func (s *scout) carry(particles []*particle, distance float64, random *rand.Rand
 		}
 		for _, p := range queue {
 			if p.state == caught {
+				s.seen = model.NewPoint(p.x...)
 				next, err := s.regimeOf(p)
 				if err != nil {
 					return err
@@ -200,19 +212,21 @@ func (w *swarm) plan(p *particle) bool {
 	if p.crawl++; stride*w.variance*crawlingPast > square {
 		p.crawl = 0
 	}
-	touches := gap < max(0.6, 3e-4*distance)
+	near := w.affordable() * w.variance / float64(len(w.columns))
+	onRidge := stride < shortestStride && stride*w.variance*crawlingPast < 5*square || p.crawl > caughtAfter
+	p.gap, p.touch = gap, max(0.6, 3e-4*distance)
 	switch {
 	case distance > w.farthest:
 		p.steps, p.state = math.Inf(1), arrived
 		return false
-	case touches && w.goal.bulk == nil, p.trace == nil && square < 1e-3*w.variance*(w.elapsed+p.steps):
+	case p.state == arrived, p.trace == nil && square < 1e-3*w.variance*(w.elapsed+p.steps):
 		p.state = arrived
-	case touches, stride < shortestStride && square < w.affordable()*w.variance/float64(len(w.columns))/4:
+	case stride < shortestStride && (4*square < near || onRidge && square < 16*near):
 		p.state = landed
-	case stride < shortestStride || p.crawl > caughtAfter:
+	case onRidge:
 		p.state = caught
 	default:
-		p.stride = max(min(stride, 4*p.stride, gap*gap/9), 1)
+		p.stride = min(stride, 4*p.stride)
 		return true
 	}
 	p.mark(radius)
@@ -248,6 +262,16 @@ func (w *swarm) step(tile []*particle) error {
 	w.forces(w.force)
 	clear(w.jump)
 	for lane, p := range tile {
+		if b := w.goal.bulk; b != nil && w.slopes.LogDensities[lane] < float64(b.LogDensity) {
+			slope := 0.0
+			for k := lane; k < len(w.force); k += lanes {
+				slope += w.force[k] * w.force[k]
+			}
+			p.gap = max(p.gap, (float64(b.LogDensity)-w.slopes.LogDensities[lane])/max(math.Sqrt(slope), math.Sqrt(p.curvature), 1e-300))
+		}
+		if p.stride = max(min(p.stride, p.gap*p.gap/9), 1); p.gap < p.touch {
+			p.state = arrived
+		}
 		for k, root := lane, math.Sqrt(p.stride); k < len(w.jump); k += lanes {
 			w.jump[k] = p.stride/2*w.force[k] + root*w.random.NormFloat64()
 		}
@@ -270,7 +294,7 @@ func (w *swarm) step(tile []*particle) error {
 			bend = 100 * stepCurvature
 		}
 		p.curvature = max(min(bend, 100*stepCurvature)/p.stride, 0.8*p.curvature)
-		if taken[lane] = bend < 10*stepCurvature || p.stride == 1; taken[lane] {
+		if taken[lane] = p.state == moving && (bend < 10*stepCurvature || p.stride == 1); taken[lane] {
 			p.steps, p.steepness = p.steps+p.stride*(1+w.drag*slope), p.steepness+p.stride*slope
 		}
 	}

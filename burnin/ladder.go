@@ -71,7 +71,7 @@ func (s *scout) reread(n *node, work float64) error {
 	var sum, weights, variance float64
 	for end := s.work + work; s.work < end || weights == 0; {
 		r, err := s.readBurst(n.at, demand{wanted: speedError, work: work, reach: n.distance / 8})
-		if err != nil || r.blind() || r.doubt > vague {
+		if err != nil || r.blind() || r.parted || r.doubt > vague {
 			return err
 		}
 		// A burst stands for the place that it reached, which the power law of the rungs around it relates to this one.

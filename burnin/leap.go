@@ -19,6 +19,8 @@ type leap struct {
 	miss float64
 	// blind means that the heading is unknown, so that it only seeks the ridge.
 	blind bool
+	// explicit means that a sharp turn is expected, and is taken as it comes.
+	explicit bool
 }
 
 func (s *scout) plan(length float64) leap {
@@ -31,7 +33,7 @@ func (s *scout) plan(length float64) leap {
 		return l
 	}
 	before := s.nodes[len(s.nodes)-2]
-	chord := s.between(before.at, last.at)
+	chord := s.between(before.at, last.reached)
 	ratio := min(length/norm(chord), 3)
 	if l.blind || before.blind() {
 		if before.blind() && floats.Dot(chord, l.aim) > 0 {
@@ -51,7 +53,8 @@ func (s *scout) plan(length float64) leap {
 // passes the root on a line, it shrinks space along the change in the residual. That finds kinks and narrow valleys alike.
 type search struct {
 	metric         *mat.Dense
-	size           float64
+	aim            []float64
+	size, growth   float64
 	step, residual []float64 // the latest
 	returned       bool      // the latest step went back toward a root
 }
@@ -64,10 +67,15 @@ func (q *search) next(residual []float64) []float64 {
 		if now < 0 {
 			change := sphere.Unit(times(q.metric.T(), plus(residual, -1, previous)))
 			q.metric.RankOne(q.metric, -2.0/3, mat.NewVecDense(len(change), times(q.metric, change)), mat.NewVecDense(len(change), change))
+			// Rounding along the aim would outgrow what is left across it.
+			q.metric.RankOne(q.metric, -1, mat.NewVecDense(len(change), q.aim), mat.NewVecDense(len(change), times(q.metric.T(), q.aim)))
+			scale := mat.Norm(q.metric, 2)
+			q.metric.Scale(1/scale, q.metric)
+			q.size, q.growth = q.size*scale, 2
 			q.step, q.returned = sphere.Scaled(max(min(now/(before-now), -0.1), -0.9), q.step), true
 			return q.step
 		} else if now > before/2 {
-			q.size *= 2
+			q.size, q.growth = q.size*q.growth, min(q.growth*q.growth, 256)
 		}
 	}
 	q.step, q.returned = sphere.Scaled(q.size, times(q.metric, sphere.Unit(times(q.metric.T(), residual)))), false
@@ -78,15 +86,19 @@ func (q *search) next(residual []float64) []float64 {
 	return q.step
 }
 
-// land carries out a leap. It reports whether the equation was solved, to within a tolerance in the heading.
+// land carries out a leap. It reports whether the equation was solved near the first guess, to
+// within a tolerance in the heading. If not, the node is that guess, unless it has no density.
 func (s *scout) land(l leap, tolerance float64, d demand) (n node, solved bool, err error) {
 	first := s.move(s.last().at, plus(l.base, l.gain, l.aim))
-	at, aim := first, l.aim
-	q := search{metric: mat.NewDense(s.dim, s.dim, nil), size: l.miss}
+	at, aim, guess := first, l.aim, node{}
+	q := search{metric: mat.NewDense(s.dim, s.dim, nil), aim: l.aim, size: l.miss, growth: 2}
 	for i := range s.dim {
 		q.metric.Set(i, i, 1)
 	}
-	for tries, tiny := 0, 0; tries < 40+12*s.dim+int(4*math.Log(l.length)) && s.work < s.limit; tries++ {
+	for tries, tiny := 0, 0; tries < 40+12*s.dim+int(4*math.Log(l.length)) && (l.blind || sphere.Distance(aim, l.aim) < sharp); tries++ {
+		if s.chain.Model.IsChain() && !l.blind && l.length > 50 { // a bound may have cut the move
+			aim = sphere.Scaled(1/l.gain, plus(s.between(s.last().at, at), -1, l.base))
+		}
 		if d.aim = sphere.Unit(aim); tiny > 1+s.dim/2 {
 			d.aim = nil
 		}
@@ -100,9 +112,12 @@ func (s *scout) land(l leap, tolerance float64, d demand) (n node, solved bool, 
 			at = s.nudged(first, l, tries)
 			continue
 		} else if err != nil {
-			return n, false, unlessUnreadable(err)
+			return guess, false, unlessUnreadable(err)
 		} else {
 			n.missed = norm(sphere.Tangent(l.aim, s.between(first, n.at)))
+			if q.step == nil {
+				guess = n
+			}
 			if n.blind() || n.doubt > vague || d.aim == nil {
 				return n, true, nil
 			}
@@ -112,6 +127,8 @@ func (s *scout) land(l leap, tolerance float64, d demand) (n node, solved bool, 
 					n.at = s.move(n.at, residual)
 				}
 				return n, true, nil
+			} else if l.explicit && !l.blind && sphere.Distance(n.heading, l.aim) > sharp {
+				break
 			} else if q.step == nil && gap < 0.1 && n.method == ByDrift {
 				q.size = norm(residual)
 			}
@@ -124,7 +141,7 @@ func (s *scout) land(l leap, tolerance float64, d demand) (n node, solved bool, 
 			tiny++
 		}
 	}
-	return n, false, nil
+	return guess, false, nil
 }
 
 // nudged tries either side of a point that has no density, ever further off.

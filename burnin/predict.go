@@ -41,23 +41,29 @@ func predict(ctx context.Context, c *chain.Chain, g goal, start model.Point) (sa
 	}
 	// The path may part at a crest, or depend on noise across it. Two scouts with opposite noise show that.
 	jostled := func(first, count int) ([]sample, error) {
-		return parallel.Map(ctx, c.Options.Threads, count, func(i int) (sample, error) {
+		samples, err := parallel.Map(ctx, c.Options.Threads, count, func(i int) (sample, error) {
 			s, _, err := sp.send(start, float64((first+i)/2+1)*float64(1-i%2*2), patience, effort)
-			if refused, ok := errors.AsType[refusal](err); ok {
+			if refused, ok := errors.AsType[refusal](err); ok && refused.outcome == Unknown {
+				return sample{}, nil
+			} else if ok {
 				return sample{}, refuse(Unknown, "its path depends on its noise, and on one that it may take %s", refused.reason)
 			}
 			return s, err
 		})
+		return slices.DeleteFunc(samples, func(s sample) bool { return s.runs == nil }), err
 	}
 	others, err := jostled(0, 2)
 	if err != nil || !slices.ContainsFunc(others, steady.differsFrom) {
 		return steady, err
 	}
 	more, err := jostled(2, manyScouts-2)
+	if others = append(others, more...); err == nil && len(others) < manyScouts*7/8 {
+		err = refuse(Unknown, "its path depends on its noise, and some that it may take cannot be followed")
+	}
 	if err != nil {
 		return sample{}, err
 	}
-	return steady.reconciled(append(others, more...)), nil
+	return steady.reconciled(others), nil
 }
 
 // differsFrom reports whether two medians are further apart than their errors and the spread of the runs explain.
@@ -89,20 +95,25 @@ func (s sample) reconciled(others []sample) sample {
 	return mixed
 }
 
-// send follows a path, and reports whether it had any leg. A jostled scout is rough, and its sign reverses the noise.
+// send follows a path, and reports whether noise could have moved it. A jostled scout is rough, and its sign reverses the noise.
 func (sp *space) send(start model.Point, jostle float64, patience int64, effort float64) (sample, bool, error) {
-	size := sp.cost / 8
+	size := math.Sqrt(sp.cost / 8)
 	s := &scout{
-		space: sp, key: sp.chain.Key("scout").Derive(math.Float64bits(jostle)), care: 1, jostle: jostle, patience: patience, ladder: -1,
+		space: sp, key: sp.chain.Key("scout").Derive(math.Float64bits(jostle)), care: 1, jostle: jostle, patience: patience, ladder: -1, seen: start,
 		budget: effort * pathWork * max(min(size, 10), 1), anchorCost: 4e3 * sp.cost, driftCost: 6e3 * sp.cost, tile: sp.chain.NewRunner(lanes),
 	}
-	if s.limit = 10*s.budget + 100*s.driftCost*math.Log(2+sp.distance(start)); jostle != 0 {
+	if s.limit = 8*s.budget + (100*s.driftCost+s.budget/4)*math.Log(2+sp.distance(start)); jostle != 0 {
 		s.care, s.budget = roughCare, s.budget/8
 	}
 	if sp.langevin {
 		s.slopes = sp.chain.NewSlopes(lanes)
 	}
 	end, err := s.follow(start)
+	if refused, _ := errors.AsType[refusal](err); refused.outcome == Unknown {
+		if at, rests := s.resting(s.seen); rests {
+			err = refuse(Stranded, "it comes to rest about %v", at)
+		}
+	}
 	switch {
 	case errors.Is(err, chain.ErrEscaped):
 		return sample{}, false, refuse(Never, "a burst of the chain ran off to infinity")
@@ -115,7 +126,29 @@ func (sp *space) send(start model.Point, jostle float64, patience int64, effort 
 	if err == nil && !(joined.doubt <= worstDoubt) && jostle == 0 {
 		err = refuse(Unknown, "a prediction would have an error of %.0f%%", 100*joined.doubt)
 	}
-	return joined, len(s.nodes) > 1, err
+	return joined, len(s.nodes) > 1 && slices.ContainsFunc(s.nodes, node.takesNoise), err
+}
+
+// resting returns where chains from a point settle, if they move and yet neither travel, spread nor enter the goal.
+func (s *scout) resting(at model.Point) (model.Point, bool) {
+	c, err := s.newCloud(at)
+	if err != nil {
+		return at, false
+	}
+	steps := int64(s.affordable() / 4)
+	early, err := c.advance(steps)
+	if err != nil {
+		return at, false
+	}
+	late, err := c.advance(3 * steps)
+	if err != nil {
+		return at, false
+	}
+	travel, _ := centred(difference(late, early))
+	_, before := centred(early)
+	centre, after := centred(late)
+	at = s.move(at, centre)
+	return at, spreadOf(after) < 1.3*spreadOf(before) && norm(travel) < spreadOf(after) && stirred(difference(late, early)) > 0.9 && !s.goal.holds(at)
 }
 
 // join puts the path before the runs that go on from its end.
@@ -124,7 +157,7 @@ func (s *scout) join(end sample, radius float64) (sample, error) {
 	whole, c := sample{shares: map[Method]float64{}}, &clock{left: []float64{0}}
 	if len(s.nodes) > 1 {
 		var err error
-		if c, err = s.newClock(min(after, s.elapsed)); err != nil {
+		if c, err = s.newClock(); err != nil {
 			return sample{}, err
 		}
 		if count = max(count, pathRuns/int(s.care)); s.care == 1 && c.variance[0] > 0.01*c.left[0] {
@@ -135,7 +168,9 @@ func (s *scout) join(end sample, radius float64) (sample, error) {
 	random := s.nextKey().Rand()
 	for i := range whole.runs {
 		r := &whole.runs[i]
-		r.steps = s.nodes[0].time
+		if r.steps = s.nodes[0].time; len(s.nodes) > 1 { // the first burst has its noise too
+			r.steps *= math.Exp(min(math.Sqrt(c.variance[0]/max(r.steps, 1)), 0.5) * random.NormFloat64())
+		}
 		c.run(r, random)
 		r.then(end.runs[i%len(end.runs)])
 	}
@@ -159,8 +194,7 @@ func (s *scout) affordable() float64 {
 }
 
 // finish simulates the last stretch, and reports whether the chains came in.
-func (s *scout) finish(starts []model.Point, elapsed float64) (sample, bool, error) {
-	chains := finishChains
+func (s *scout) finish(starts []model.Point, chains int, elapsed float64) (sample, bool, error) {
 	if s.care > 1 {
 		chains = pilotChains
 	}
@@ -185,6 +219,6 @@ func (s *scout) finish(starts []model.Point, elapsed float64) (sample, bool, err
 			break
 		}
 	}
-	s.work += last.work
+	s.work, s.seen = s.work+last.work, starts[0]
 	return end, end.arrived() >= 0.9, nil
 }

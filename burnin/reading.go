@@ -13,8 +13,8 @@ import (
 // A reading is how the chain moves at one place, over times that are long beside its layers and short beside its path.
 type reading struct {
 	// at is where the chains stood, on average, lead steps after they began.
-	at   model.Point
-	lead float64
+	began, at model.Point
+	lead      float64
 
 	method Method // ByExtrapolation where moves are too rare to see, and the rest is then unset
 	// The velocity is speed·heading. The standard errors are doubt, in proportion, and wobble, as an angle.
@@ -25,8 +25,8 @@ type reading struct {
 	// balanced means that the velocity is noise·force/2, and confined counts the directions that are then in equilibrium.
 	balanced bool
 	confined int
-	// resting means that the chains neither travel nor spread.
-	resting bool
+	// parted means that they went different ways from a crest. Only at and lead are set, and are those of one chain.
+	parted bool
 }
 
 func (r reading) blind() bool { return r.method == ByExtrapolation }
@@ -50,20 +50,26 @@ const (
 	usualPatience = 256
 )
 
-func (s *scout) read(at model.Point, d demand) (reading, error) {
-	if s.reader != nil {
-		if r, smooth, err := s.readDrift(at); smooth || err != nil && !isUnreadable(err) {
+func (s *scout) read(at model.Point, d demand) (r reading, err error) {
+	for lead := 0.0; ; at, lead = r.at, r.lead {
+		smooth := false
+		if s.reader != nil && s.work < s.limit {
+			r, smooth, err = s.readDrift(at, layerWidth)
+		}
+		if !smooth && unlessUnreadable(err) == nil {
+			r, err = s.readBurst(at, d)
+		}
+		if r.began, r.lead = at, r.lead+lead; !r.parted || err != nil {
 			return r, err
 		}
 	}
-	return s.readBurst(at, d)
 }
 
-// readDrift takes the mean step, unless that changes within a few steps. The chain would then feel a layer, and average over it.
-func (s *scout) readDrift(at model.Point) (r reading, smooth bool, err error) {
-	side := sphere.Scaled(layerWidth*math.Sqrt(float64(s.dim)), s.nextKey().Direction(s.dim))
+// readDrift takes the mean step, unless that changes within that width. The chain would then feel a layer, and average over it.
+func (s *scout) readDrift(at model.Point, width float64) (r reading, smooth bool, err error) {
+	side := sphere.Scaled(width*math.Sqrt(float64(s.dim)), s.nextKey().Direction(s.dim))
 	for i := range side {
-		side[i] = math.Copysign(layerWidth/2, side[i]) + side[i]/2
+		side[i] = math.Copysign(width/2, side[i]) + side[i]/2
 	}
 	tolerance := 0.02 + min(4*norm(side)/s.distance(at), 0.2)
 	var drifts [3][]float64
@@ -122,15 +128,20 @@ func (s *scout) readBurst(at model.Point, d demand) (reading, error) {
 		if ready == 0 && stirred(difference(ends[3], ends[2])) > 0.9 {
 			ready = quarter
 		}
-		if 2*quarter >= s.patience && stirred(difference(ends[3], ends[1])) < 0.5 {
+		if 2*quarter >= s.patience && stirred(difference(ends[3], ends[1])) < 0.5 || ready == 0 && quarter >= 16*s.patience {
 			return reading{at: s.move(at, mat.Col(nil, 0, ends[3])), lead: float64(c.steps), method: ByExtrapolation}, nil
+		} else if s.work > s.limit {
+			return reading{}, refuse(Unknown, "its path is too costly to follow past %v", at)
 		} else if ready == 0 {
 			continue
 		}
 		r, unsteady := c.reading(ends, quarter)
 		_, scattered := centred(ends[3])
 		spread := spreadOf(scattered)
-		r.resting, spreadBefore = r.doubt > vague && spread < 1.2*spreadBefore, spread
+		if spread > 1.8*spreadBefore && spread > 3*math.Sqrt(float64(c.steps)*float64(s.dim)) && spreadBefore > 0 {
+			return reading{at: s.move(at, mat.Col(nil, 0, ends[3])), lead: float64(c.steps), parted: true}, nil
+		}
+		spreadBefore = spread
 		settled := quarter >= 2*ready && quarter >= int64(2+s.dim) && !unsteady
 		switch {
 		case d.aim != nil && !unsteady && r.doubt+r.wobble < 0.2 && sphere.Distance(r.heading, d.aim) > 0.1+5*r.wobble:

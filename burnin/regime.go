@@ -81,7 +81,7 @@ func (s *scout) ridgeAt(at model.Point, slaved int) (*regime, error) {
 }
 
 func (s *scout) measureRidge(at model.Point, wanted float64) (*regime, error) {
-	const settling = 1024
+	settling := int64(min(1024, 64+math.Pow(s.distance(at), 2)/200))
 	c, err := s.newCloud(at)
 	if err != nil {
 		return nil, err
@@ -90,15 +90,15 @@ func (s *scout) measureRidge(at model.Point, wanted float64) (*regime, error) {
 	if err != nil {
 		return nil, err
 	}
-	first := c.slope(latest, math.Inf(1))
+	first := c.slope(latest, s.distance(at))
 	if first.force == nil {
 		return &regime{}, nil
 	}
-	spread, slope, latest, err := c.survey(first, latest, int64(8+4*len(first.slaved)), demand{wanted: wanted, work: s.budget})
+	found, err := c.survey(first, latest, int64(8+4*len(first.slaved)), demand{wanted: wanted, work: s.budget})
 	if err != nil {
 		return nil, err
 	}
-	covariance := spread.across(slope.slaved)
+	slope, covariance := found.slope, found.across(found.slaved)
 	r := &regime{slope: slope, variance: mat.Trace(covariance), offset: make([]float64, s.dim)}
 	for _, column := range roots(covariance) {
 		r.columns = append(r.columns, s.scale.Kick(without(column, slope.slaved)))
@@ -106,7 +106,7 @@ func (s *scout) measureRidge(at model.Point, wanted float64) (*regime, error) {
 	// Medians, since the walls of a ridge may have heavy tails.
 	floor := make([]float64, s.dim)
 	for _, direction := range slope.slaved {
-		places := sortedCopy(times(latest.T(), direction))
+		places := sortedCopy(times(found.displacements.T(), direction))
 		floor, r.width = plus(floor, quantile(places, 0.5), direction), math.Hypot(r.width, quantile(places, 0.75)-quantile(places, 0.25))
 	}
 	r.at = s.move(at, floor)

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/fluidlim/fluidlim/burst"
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/noise"
@@ -22,7 +19,8 @@ type node struct {
 	// surprise is how far the velocity was from what earlier nodes led one to expect. A corner breaks with them.
 	surprise float64
 	corner   bool
-	missed   float64 // how far from the leap's first guess it lies
+	reached  model.Point // where the leg ended, before any noise
+	missed   float64     // how far from the leap's first guess it lies
 }
 
 // A scout follows one path. It is for one goroutine.
@@ -41,11 +39,14 @@ type scout struct {
 	slopes                *chain.Slopes
 
 	regimes     []*regime
+	curved      bool // a diffusion has failed on the ridge
 	regimeDoubt float64
 
-	nodes   []node
-	elapsed float64
-	ladder  int // the first node of a stretch that awaits a power law, or −1
+	seen          model.Point // the latest place that it reached
+	nodes         []node
+	corners, calm int // the corners of late, and the leaps since the last
+	elapsed       float64
+	ladder        int // the first node of a stretch that awaits a power law, or −1
 }
 
 func (s *scout) nextKey() noise.Key {
@@ -69,6 +70,8 @@ const (
 	pathTolerance = 1e-3
 	speedError    = 1e-3
 	shortestLeap  = 4
+	// A leap over which the heading or the speed changes by more has met a corner.
+	sharp = 0.4
 	// A path that has gone out by this factor does not return.
 	departure = 1e5
 )
@@ -91,6 +94,9 @@ func (s *scout) follow(start model.Point) (sample, error) {
 		err = s.keep(node{reading: first, time: first.lead, corner: true})
 	}
 	length, tryWithin := distance/32, s.affordable()/8
+	if err == nil && s.dim > 1 && s.isNearLayer(first) {
+		length = shortestLeap
+	}
 	for err == nil {
 		last := s.last()
 		ahead := last.distance / last.speed
@@ -103,7 +109,7 @@ func (s *scout) follow(start model.Point) (sample, error) {
 			return sample{runs: newRuns(1, s.goal.Distance(last.at.Float64s()))}, nil
 		}
 		if s.ladder < 0 && (ahead < tryWithin || last.distance < 30 || last.doubt > vague) {
-			if end, done, err := s.finish([]model.Point{last.at}, s.elapsed); done || err != nil {
+			if end, done, err := s.finish([]model.Point{last.at}, finishChains, s.elapsed); done || err != nil {
 				return end, err
 			}
 			tryWithin = ahead / 4
@@ -111,7 +117,12 @@ func (s *scout) follow(start model.Point) (sample, error) {
 			tryWithin = s.affordable() / 8
 		}
 		if s.ladder < 0 && s.diffuses(last) {
-			return s.diffuse(last.at)
+			end, err := s.diffuse(last.at)
+			// On a ridge that is not flat the path can go on, if its noise is mild.
+			if _, refused := errors.AsType[refusal](err); !refused || last.confined == 0 {
+				return end, err
+			}
+			s.curved = true
 		}
 		if err = s.obstacle(last); err == nil {
 			length, err = s.advance(length)
@@ -120,19 +131,26 @@ func (s *scout) follow(start model.Point) (sample, error) {
 	return sample{}, err
 }
 
+// isNearLayer reports whether the chain's noise could carry it to where the drift is not the same, such as over a crest.
+func (s *scout) isNearLayer(r reading) bool {
+	if r.method != ByDrift {
+		return !r.blind()
+	}
+	_, smooth, _ := s.readDrift(r.at, min(math.Sqrt(s.distance(r.at)/r.speed), s.distance(r.at)/20))
+	return !smooth
+}
+
 // obstacle says why the path cannot go on from a node.
 func (s *scout) obstacle(n *node) error {
 	switch gone := n.distance / (s.nodes[0].distance + 100); {
 	case n.blind() && !s.chain.Sampler.Traits().Bounded, n.blind() && n.distance < 30:
 		return refuse(Frozen, "most chains made no move in %d steps at %v", s.patience, n.at)
-	case n.resting:
-		return refuse(Stranded, "it comes to rest about %v", n.at)
 	case n.doubt > vague || n.distance < shortestLeap:
 		return refuse(Unknown, "no drift stands out from the noise at %v", n.at)
-	case gone > departure || n.distance > 1e280 || gone > 30 && s.work > s.limit:
+	case gone > departure || n.distance > 1e280 || gone > 30 && s.work > s.limit/2:
 		return refuse(Never, "its drift leads outward, and was followed as far as %v", n.at)
-	case s.work > s.limit:
-		return refuse(Unknown, "its path is too costly to follow past %v", n.at)
+	case s.corners > 100+s.dim:
+		return refuse(Unknown, "its drift turns to and fro at %v", n.at)
 	case !n.blind() && s.importance(n) > 0.02:
 		if forward, across := n.itoShares(); across > 0.1 || forward > 0.9 {
 			return refuse(Unknown, "at %v the noise is as strong as the drift, and the chain follows no diffusion that is known", n.at)
@@ -150,10 +168,18 @@ func (s *scout) advance(length float64) (float64, error) {
 		longest = 0.5
 	}
 	for length = min(length, longest*last.distance); ; {
-		length = max(length, shortestLeap)
-		share, l := length/last.distance, s.plan(length)
 		tolerance := min(s.care*pathTolerance/math.Sqrt(importance), 0.03)
-		d := demand{wanted: min(s.care*speedError/math.Sqrt(importance), 0.04), work: s.budget * max(share*importance, 1e-3), reach: length / 2}
+		// A leap stops just short of a face of the state space, and the next crosses to it.
+		face := s.toFace(last.at, s.plan(length).aim, last.method == ByDrift)
+		onFace := face < min(length, tolerance*last.distance/8)
+		if onFace {
+			length = 1.1*face + shortestLeap
+		} else {
+			length = max(min(length, face-tolerance*last.distance/16), shortestLeap)
+		}
+		share, l := length/last.distance, s.plan(length)
+		l.explicit = onFace || s.corners > 1 && s.calm == 0
+		d := demand{wanted: min(s.care*speedError/math.Sqrt(importance), 0.08), work: s.budget * max(share*importance, 1e-3), reach: length / 2}
 		if s.ladder >= 0 { // its nodes are read again
 			d.wanted, d.work = 0.04, s.budget/100
 		}
@@ -161,33 +187,56 @@ func (s *scout) advance(length float64) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		shortest := length == shortestLeap
-		if !solved {
-			if shortest || s.work > s.limit {
+		shortest := length == shortestLeap || onFace
+		if n.method == "" || !solved && l.blind {
+			if shortest {
 				return 0, refuse(Unknown, "its path cannot be followed past %v", last.at)
 			}
 			length /= 4
 			continue
 		}
-		n.distance, n.surprise = s.distance(n.at), s.surprise(l, n)
-		tolerance = min(tolerance, s.care*pathTolerance/math.Sqrt(s.importance(&n)))
-		growth := math.Cbrt(tolerance / (share * n.surprise))
-		turnsBack := !n.blind() && floats.Dot(n.heading, l.aim) < -0.99
-		switch {
-		case shortest && turnsBack:
-			return 0, refuse(Stranded, "it comes to rest about %v", n.at)
-		case !shortest && (growth < 1 || turnsBack || n.doubt > vague && length > 30):
+		growth := s.judge(&n, l, solved, tolerance)
+		if growth >= 1 && n.method == ByBursts && n.doubt > d.wanted && n.doubt < vague {
+			if n.reading, err = s.read(n.began, d); err != nil {
+				return 0, err
+			}
+			growth = s.judge(&n, l, solved, tolerance)
+		}
+		if !shortest && (growth < 1 || n.doubt > vague && length > 30) {
 			length *= max(min(0.8*growth, 0.6), 0.3)
 			continue
 		}
-		if n.method == ByBursts && n.doubt > d.wanted && n.doubt < vague {
-			if n.reading, err = s.readBurst(n.at, d); err != nil {
-				return 0, err
-			}
+		if onFace {
+			s.corners = 0
+			return max(tolerance, 0.01) * n.distance, s.extend(n)
 		}
-		n.corner = n.surprise > 0.3
-		return length * min(0.85*growth, 2.5), s.extend(n)
+		return length * s.pace(n.corner, min(0.85*growth, max(2.5, min(6, 0.01/share)))), s.extend(n)
 	}
+}
+
+// judge returns the factor by which a leap could have been longer, within the tolerance.
+func (s *scout) judge(n *node, l leap, solved bool, tolerance float64) float64 {
+	n.distance = s.distance(n.at)
+	n.surprise = s.surprise(l, *n)
+	if n.corner = !solved || n.surprise > sharp; n.corner {
+		n.surprise = max(n.surprise, sharp)
+	}
+	tolerance = min(tolerance, s.care*pathTolerance/math.Sqrt(s.importance(n)))
+	return math.Cbrt(tolerance / (l.length / s.last().distance * n.surprise))
+}
+
+// pace limits the growth of the leaps. A path that has crossed a ridge turns back to it, so
+// halving the leap at each corner, and holding it for a while after, closes in on the ridge.
+func (s *scout) pace(corner bool, growth float64) float64 {
+	if corner {
+		s.corners, s.calm = s.corners+1, 0
+		return 0.5
+	}
+	if s.calm++; s.calm <= min(s.corners, 3) {
+		return min(growth, 1+0.25*float64(s.calm))
+	}
+	s.corners = 0
+	return growth
 }
 
 // surprise compares a node with what was expected of it, beyond what the errors of the readings explain.
@@ -232,18 +281,19 @@ func (s *scout) extend(n node) error {
 	if err := s.keep(n); err != nil {
 		return err
 	}
-	if n := s.last(); s.jostle != 0 && s.ladder < 0 && !n.corner {
+	// Even a steady scout takes the noise at first, or it could follow a crest, as no chain does.
+	if n := s.last(); n.takesNoise() && s.ladder < 0 && !s.goal.holds(n.at) && (s.jostle != 0 || s.importance(n) > 0.997) {
 		kick := sphere.Tangent(n.heading, sampleNormal(n.noise, s.chain.Key("jostle").Derive(uint64(math.Abs(s.jostle))).Derive(uint64(len(s.nodes)))))
-		// Across a ridge a burst shows only the ridge's own width, which does not add up over a leg.
-		if size := math.Sqrt(n.time) * norm(kick); n.method == ByDrift || n.balanced || norm(kick) > 0.3*math.Sqrt(mat.Trace(n.noise)/float64(s.dim)) {
-			n.at = s.move(n.at, sphere.Scaled(math.Copysign(min(size, n.length/4), s.jostle), sphere.Unit(kick)))
-		}
+		n.at = s.move(n.at, sphere.Scaled(math.Copysign(min(math.Sqrt(n.time)*norm(kick), n.distance/20), s.jostle), sphere.Unit(kick)))
 	}
 	return nil
 }
 
+// takesNoise reports whether the noise across the heading adds up over a leg. In a plain burst it may be only the width of a ridge.
+func (n node) takesNoise() bool { return n.method == ByDrift || n.balanced }
+
 func (s *scout) keep(n node) error {
-	if n.distance = s.distance(n.at); n.method == ByDrift {
+	if n.distance, n.reached, s.seen = s.distance(n.at), n.at, n.at; n.method == ByDrift {
 		if err := s.readNoise(&n.reading, len(s.nodes) == 0 || s.importance(&n) > 0.02); err != nil {
 			return err
 		}

@@ -117,6 +117,26 @@ func (s *space) between(from, to model.Point) []float64 { return times(s.inverse
 // distance is from the goal's centre.
 func (s *space) distance(at model.Point) float64 { return norm(s.between(s.centre, at)) }
 
+// toFace is how far a user's own chain can go in a direction before it meets a bound.
+// Unless it is known to be free of them, it is taken to slide along any bound that it is beside.
+func (s *space) toFace(from model.Point, direction []float64, free bool) float64 {
+	const beside = 200 // steps
+	length, step, sizes := math.Inf(1), s.chain.Model.Step(), s.scale.Sizes()
+	for i, speed := range s.scale.Kick(direction) {
+		if step == nil || speed == 0 {
+			continue
+		}
+		gap := step.Upper[i] - from.At(i)
+		if speed < 0 {
+			gap = from.At(i) - step.Lower[i]
+		}
+		if gap > beside*sizes[i] || gap > 0 && free {
+			length = min(length, gap/math.Abs(speed))
+		}
+	}
+	return length
+}
+
 // move returns the state nearest to a point plus a vector.
 func (s *space) move(from model.Point, by []float64) model.Point {
 	offset := s.scale.Kick(by)

@@ -24,7 +24,7 @@ func speedBetween(a, b *node, share, distance float64) float64 {
 // time sets the length and the steps of the leg that ends at a node, by Simpson's rule.
 func (s *scout) time(i int) {
 	a, b := &s.nodes[i-1], &s.nodes[i]
-	chord, turn := s.between(a.at, b.at), sphere.Distance(a.heading, b.heading)
+	chord, turn := s.between(a.at, b.reached), sphere.Distance(a.heading, b.heading)
 	b.length = norm(chord)
 	if turn < 1 { // the chain's noise across the path adds no length, and a bend does
 		b.length = max(floats.Dot(chord, sphere.Between(a.heading, b.heading)), b.length/2) * (1 + turn*turn/24)
@@ -75,16 +75,19 @@ type clock struct {
 	doubt           float64   // a standard error, in steps
 }
 
-func (s *scout) newClock(after float64) (*clock, error) {
+func (s *scout) newClock() (*clock, error) {
 	count := len(s.nodes)
 	c := &clock{left: make([]float64, count), radius: make([]float64, count), variance: make([]float64, count), scale: make([]float64, count), rate: make([]float64, count)}
 	for i := count - 2; i >= 0; i-- {
 		c.left[i] = c.left[i+1] + s.nodes[i+1].time
 	}
+	gradients, err := s.timeGradients()
+	if err != nil {
+		return nil, err
+	}
 	var independent, shared float64
 	for i := range s.nodes {
-		n := &s.nodes[i]
-		gradient := s.timeGradient(i, c.left, after)
+		n, gradient := &s.nodes[i], gradients[i]
 		c.radius[i], c.scale[i], c.variance[i] = s.goal.Distance(n.at.Float64s()), n.distance/n.speed, along(n.noise, gradient)
 		steps := n.time / 2
 		if i+1 < count {
@@ -130,21 +133,44 @@ func (s *scout) rate(i int) float64 {
 	return rate
 }
 
-// timeGradient is ∇u at a node. Along the heading it is −1/speed. Across that, Euler's theorem gives
-// one component, since u is about homogeneous: x·∇u = degree·u. The rest is taken as 0.
-func (s *scout) timeGradient(i int, left []float64, after float64) []float64 {
-	n, last := &s.nodes[i], s.last()
-	gradient := sphere.Scaled(-1/n.speed, n.heading)
-	// The degree is that of a straight path on which the speed is a power of the distance.
-	inner := &s.nodes[sort.Search(len(left), func(k int) bool { return left[k] <= left[i]/4 })]
-	degree := 1 + max(min(math.Log(last.speed/inner.speed)/math.Log(inner.distance/last.distance), 2), 0)
-	if math.IsNaN(degree) || inner.distance < 4*last.distance || last.distance > n.distance/4 {
-		return gradient
+// timeGradients returns ∇u at each node. Along the heading it is −1/speed. Across that, Euler's theorem gives
+// one component: where the speed goes as distance^−β, x·∇u gains 1 + β for each step. The rest is taken as 0.
+func (s *scout) timeGradients() ([][]float64, error) {
+	gradients := make([][]float64, len(s.nodes))
+	var excess, ahead, beta, measuredAt float64 // the excess is what x·∇u has beyond its part along the heading
+	for i := len(s.nodes) - 1; i >= 0; i-- {
+		n := &s.nodes[i]
+		outward := sphere.Unit(s.between(s.centre, n.at))
+		across, here := sphere.Tangent(n.heading, outward), -n.distance*floats.Dot(n.heading, outward)/n.speed
+		if i+1 < len(s.nodes) && norm(across) > 0.05 {
+			if steps := s.nodes[i+1].time; s.care == 1 && steps > s.elapsed/200 && math.Abs(math.Log(n.distance/measuredAt)) > 1 {
+				var err error
+				if beta, err = s.fading(n); err != nil {
+					return nil, err
+				}
+				measuredAt = n.distance
+			}
+			excess += (1+beta)*s.nodes[i+1].time + ahead - here
+		}
+		if ahead = here; n.corner {
+			measuredAt = 0
+		}
+		gradients[i] = plus(sphere.Scaled(-1/n.speed, n.heading), excess/n.distance/(floats.Dot(across, across)+0.003), across)
 	}
-	outward := sphere.Unit(s.between(s.centre, n.at))
-	across := sphere.Tangent(n.heading, outward)
-	excess := degree*(left[i]+after)/n.distance - floats.Dot(gradient, outward)
-	return plus(gradient, excess/(floats.Dot(across, across)+0.01), across)
+	return gradients, nil
+}
+
+// fading returns β at a node, from the speed at twice its distance. It is 0 if the chain moves another way there.
+func (s *scout) fading(n *node) (float64, error) {
+	if n.blind() {
+		return 0, nil
+	}
+	s.limit += s.budget / 4
+	r, err := s.read(s.move(n.at, s.between(s.centre, n.at)), demand{wanted: 0.01, work: s.budget / 30, reach: n.distance / 4})
+	if err != nil || r.blind() || r.doubt > vague || sphere.Distance(r.heading, n.heading) > sharp {
+		return 0, s.ctx.Err()
+	}
+	return max(min(math.Log2(n.speed/r.speed), 2), -1), nil
 }
 
 // at interpolates the coefficients. Outside the start they go on as those of a Bessel process do.

@@ -19,7 +19,10 @@ type Reader struct {
 
 // NewReader returns one for the chain.
 func NewReader(ctx context.Context, c *chain.Chain) *Reader {
-	const groups = 256
+	groups := 1024
+	if c.Sampler.Traits().Symmetric && c.Sampler.Noise().Family == noise.Normal { // its design is all but one-dimensional
+		groups = 256
+	}
 	r := &Reader{}
 	for i := range r.designs {
 		if purpose := fmt.Sprint("reader ", i); c.Model.IsChain() {
