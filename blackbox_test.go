@@ -90,13 +90,13 @@ func TestABlackBoxHidesNoTrap(t *testing.T) {
 	t.Parallel()
 	abs, pow := math.Abs, math.Pow
 	for reason, p := range map[string]fluidlim.Problem{
-		"gives -Inf at (1012":   line(func(x float64) float64 { return x - math.Log1p(math.Exp(x)) }, nil), // flat, until it overflows
-		"rounding spoils":       line(func(x float64) float64 { return float64(float32(-x * x)) }, nil),
-		"keep one power":        line(func(x float64) float64 { return -1e20 * math.Log1p(x*x/2e20) }, nil),
-		"one power of the":      line(func(x float64) float64 { return -abs(x) - pow(abs(x), 0.9) }, nil),
-		"settles on no power":   line(func(x float64) float64 { return -abs(x) - 0.01*pow(abs(x), 0.9) }, nil),
-		"bound at (3.3)":        line(func(x float64) float64 { return -x*x - 0.1*math.Log(abs(x-3.3)) }, nil),
-		"bound at (1, 2)":       plane(func(x, y float64) float64 { return -x*x - y*y - math.Log(pow(x-1, 2)+30*pow(y-2, 2))/2 }),
+		"gives -Inf at (1012": line(func(x float64) float64 { return x - math.Log1p(math.Exp(x)) }, nil), // flat, until it overflows
+		"rounding spoils":     line(func(x float64) float64 { return float64(float32(-x * x)) }, nil),
+		"keep one power":      line(func(x float64) float64 { return -1e20 * math.Log1p(x*x/2e20) }, nil),
+		"one power of the":    line(func(x float64) float64 { return -abs(x) - pow(abs(x), 0.9) }, nil),
+		"settles on no power": line(func(x float64) float64 { return -abs(x) - 0.01*pow(abs(x), 0.9) }, nil),
+		"bound at (3.3)":      line(func(x float64) float64 { return -x*x - 0.1*math.Log(abs(x-3.3)) }, nil),
+		"bound at (1, 2)":     plane(func(x, y float64) float64 { return -x*x - y*y - math.Log(pow(x-1, 2)+30*pow(y-2, 2))/2 }),
 		"(0.6, 0.8)": plane(func(x, y float64) float64 {
 			return logSumExp(-math.Sqrt(1+x*x+y*y), -math.Sqrt(abs(3*x+4*y))-pow(4*x-3*y, 4)-max(-y, 0)*9)
 		}),

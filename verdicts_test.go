@@ -42,13 +42,15 @@ func TestVerdictsBeyondTheFluidLimit(t *testing.T) {
 		// Steps of 1/r along the diagonal, one in r of which is taken.
 		"gibbs on a diagonal": {under(scaled("mwg", 1), typed("-(x^2+(x^2-y^2)^2/4+y^2)")), subgeometric, 2, stability.SlowRidge, false},
 		"gibbs on an axis":    {under(scaled("mwg", 1), typed("-(x^2+x^2*y^2+y^2)")), geometric, 0, "", false},
-		"faces":               {typed("-abs(x)-abs(y)"), geometric, 0, "", false},
-		"funnel":              {typedVector("-v^2/18-9*v/2-dot_self(x)*exp(-v)/2", 9), subgeometric, none, stability.Frozen, true},
-		"cauchy":              {typed("-log(1+x^2)"), subgeometric, 1, stability.HeavyTail, true},
-		"cauchy on a strip":   {typed("log(exp(-x^2-y^2) + (abs(y-0.3*x) < 1)/(1+x^2))"), subgeometric, 1, stability.HeavyTail, true},
-		"pole":                {typed("-0.5*log(abs(x))-x^2"), subgeometric, none, stability.Frozen, true},
-		"pole in a plane":     {typed("-0.75*log(x^2+y^2)-x^2-y^2"), subgeometric, none, stability.Frozen, true},
-		"two modes":           {under(scaled("rwm", 0.1), typed("log_sum_exp(-50*(x-1)^2,-50*(x+1)^2)")), geometric, 0, stability.Multimodal, true},
+		// The well is r^−⅔ wide, and a slope of r^⅓ widens it by r^⅙. Bursts alone near that limit too slowly.
+		"cubic banana":      {typed("-(y-0.2*x^3)^2/2-(x/0.76)^4/2-z^2/2"), subgeometric, 0.5, stability.SlowRidge, false},
+		"faces":             {typed("-abs(x)-abs(y)"), geometric, 0, "", false},
+		"funnel":            {typedVector("-v^2/18-9*v/2-dot_self(x)*exp(-v)/2", 9), subgeometric, none, stability.Frozen, true},
+		"cauchy":            {typed("-log(1+x^2)"), subgeometric, 1, stability.HeavyTail, true},
+		"cauchy on a strip": {typed("log(exp(-x^2-y^2) + (abs(y-0.3*x) < 1)/(1+x^2))"), subgeometric, 1, stability.HeavyTail, true},
+		"pole":              {typed("-0.5*log(abs(x))-x^2"), subgeometric, none, stability.Frozen, true},
+		"pole in a plane":   {typed("-0.75*log(x^2+y^2)-x^2-y^2"), subgeometric, none, stability.Frozen, true},
+		"two modes":         {under(scaled("rwm", 0.1), typed("log_sum_exp(-50*(x-1)^2,-50*(x+1)^2)")), geometric, 0, stability.Multimodal, true},
 
 		"flat ridge":       {typed("-(a+b)^2"), notErgodic, none, stability.Improper, true},
 		"flat on one side": {typed("-log1p_exp(-x)"), notErgodic, none, stability.Improper, true},

@@ -93,8 +93,8 @@ func Travel(ctx context.Context, c *chain.Chain, starts [][]float64, centre []fl
 			case r.moves[lane]-since[lane] >= trappedFor && stride == 1 && !c.Sampler.Traits().Bounded:
 				return end(Trapped, lane)
 			case r.steps >= restingFor && r.moves[lane] == 0:
-			return end(Lingers, lane)
-		case share > worst:
+				return end(Lingers, lane)
+			case share > worst:
 				worst, slowest = share, lane
 			}
 		}

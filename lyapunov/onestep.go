@@ -75,7 +75,9 @@ func (s *surveyor) rule(ctx context.Context, tracks []track, top float64) (r rul
 		r.Reason = "no state was found far out, so there is nothing outside a large ball to check"
 	} else if find(profile.fails) != nil {
 		failing := slices.DeleteFunc(slices.Clone(r.profiles), func(p profile) bool { return !p.fails() })
-		worst := slices.MaxFunc(failing, func(a, b profile) int { return cmp.Compare(a.last().change/a.last().size, b.last().change/b.last().size) }).last()
+		worst := slices.MaxFunc(failing, func(a, b profile) int {
+			return cmp.Compare(a.last().change/a.last().size, b.last().change/b.last().size)
+		}).last()
 		say(new(false), worst, "V does not fall on average at %d of %d places far out; at the worst, PV/V − 1 = %.3g ± %.1g", len(failing), r.Places, worst.change, worst.doubt/4)
 	} else if p := find(func(p profile) bool { return p.generic && isStuck(p) && p.readings[0].moves < 1e-30 }); p != nil {
 		say(new(false), p.last(), "far out the chain all but never moves, so V does not fall by any power of itself")

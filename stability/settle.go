@@ -48,8 +48,8 @@ func (q *inquiry) settleVerdict(ctx context.Context) (err error) {
 		}
 	}
 	var worst trial
-	if len(q.trials) > 0 {
-		worst = slices.MaxFunc(q.trials, compareTrials)
+	if own := slices.DeleteFunc(slices.Clone(q.trials), q.isTributary); len(own) > 0 {
+		worst = slices.MaxFunc(own, compareTrials)
 	}
 	switch converges := q.Result.Proper != nil && !traits.Unadjusted; {
 	case worst.conduct == frozen:
@@ -72,6 +72,14 @@ func (q *inquiry) settleVerdict(ctx context.Context) (err error) {
 		return q.settleGeometric(ctx)
 	}
 	return nil
+}
+
+// isTributary reports whether a ridge is still turning, into the direction of one whose β is well known. Its own is then that of the bend.
+func (q *inquiry) isTributary(t trial) bool {
+	_, unsettled := t.ridge.Power()
+	return t.conduct == slow && !t.byShape && unsettled > 0.05 && slices.ContainsFunc(q.trials, func(other trial) bool {
+		return other.byShape && floats.Dot(other.ridge.Direction(), t.ridge.Direction()) > 0.8
+	})
 }
 
 // sticksFarOut reports whether a ridge narrows, and lies along a crease on which no move was taken at the top of the ladder of radii.

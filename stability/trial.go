@@ -189,8 +189,9 @@ func (t *terrain) sharpen(tried *trial) {
 		return
 	}
 	beta, stdErr := t.Crawl(*tried.ridge)
-	agrees := tried.byWidth || math.Abs(beta-tried.beta) < 0.2+3*tried.betaError
-	if agrees && beta > 0.1 && stdErr < 0.03 {
+	// Where moves cease the well holds the chain, and then bursts can differ only by being too near the bulk.
+	agrees := tried.movesCease() || math.Abs(beta-tried.beta) < 0.2+3*tried.betaError
+	if agrees && beta > 0.1 && stdErr < 0.04 {
 		tried.conduct, tried.beta, tried.betaError, tried.byWidth, tried.byShape = slow, beta, stdErr, false, true
 	}
 }

@@ -16,8 +16,8 @@ const narrowRows = 6
 // each move inward pays for a rise of r^g, so the well counts as wide as it is at that depth. Bursts near this limit only slowly.
 func (e *Explorer) Crawl(r Ridge) (beta, stdErr float64) {
 	power, powerError := r.Power()
-	s, ok := spaced(r.Sections, min(math.Cbrt(r.Top().Radius/r.Sections[0].Radius), 30))
-	if !ok || !(power > -0.02) || s[2].Radius < 8*s[0].Radius || s[0].across == nil {
+	s, ok := spaced(r.Sections, 3)
+	if !ok || !(power > -0.02) || s[0].across == nil {
 		return math.NaN(), math.NaN()
 	}
 	g := e.gauges.Get()

@@ -88,6 +88,16 @@ func (g *gauge) follow(ctx context.Context, c *crest) Ridge {
 		}
 		r, lost = further, lostAgain
 	}
+	// A neck that is long beside the bulk is nearly past float64 where the searches begin, so it is picked up nearer in.
+	if r.Trend == Unsettled && len(r.Sections) > 0 && r.Sections[0].Width < 1e-3 && r.Top().Radius < 3*r.Sections[0].Radius {
+		first := r.Sections[0]
+		c = newCrest(sphere.Scaled(0.4, first.z), c.normal, 0.4*first.Radius, 0.2*first.Radius)
+		if found, _ := g.climb(c, 80); found {
+			if longer, _ := g.continued(ctx, c); len(longer.Sections) > 3 && floats.Dot(longer.Direction(), r.Direction()) > 0.9 {
+				return longer
+			}
+		}
+	}
 	return r
 }
 
