@@ -16,6 +16,7 @@ import (
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
+	"github.com/fluidlim/fluidlim/returns"
 	"github.com/fluidlim/fluidlim/stability"
 	"github.com/fluidlim/fluidlim/tail"
 )
@@ -75,6 +76,8 @@ type task struct {
 	chain *chain.Chain
 	start []float64
 	modes []tail.Mode
+	// mayLackMean means that π(f) is not known to be finite.
+	mayLackMean bool
 }
 
 // Check refuses a request that makes no sense.
@@ -99,6 +102,13 @@ func Measure(ctx context.Context, c *chain.Chain, request Request, verdict stabi
 		return r, nil
 	}
 	t := &task{Request: request, chain: c, start: request.From.Float64s()}
+	hasMean, err := returns.HasMean(c, t.Weight, verdict)
+	if t.mayLackMean = hasMean == nil; err != nil {
+		return r, err
+	} else if hasMean != nil && !*hasMean {
+		r.Notes = append(r.Notes, "the weight has no mean under the stationary law, so the f-norm is infinite")
+		return r, nil
+	}
 	t.Steps = slices.Compact(slices.Sorted(slices.Values(request.Steps)))
 	if err := t.findModes(ctx); err != nil {
 		return r, err

@@ -70,7 +70,7 @@ func (t *task) onGrid(ctx context.Context, r *Result) (values, errs []float64, e
 		if listed || len(levels) >= 3 && t.within(values, errs, next.lost, 2e-4, 0.01) {
 			break
 		}
-		if len(levels) >= 2 && (4*spent > mostWork || 4*spent > usualWork && t.within(values, errs, next.lost, 0.004, 0.25)) {
+		if len(levels) >= 2 && (4*spent > mostWork || 8*spent > usualWork && t.within(values, errs, next.lost, 0.004, 0.25)) {
 			break
 		}
 		threshold = max(threshold, 1e-9*slices.Min(values))
@@ -130,7 +130,7 @@ func extrapolate(levels []level, listed bool) (values, errs []float64) {
 			e = change / (levels[last-1].size/fine.size - 1)
 			if last >= 2 {
 				if gap := math.Abs(limit(last) - limit(last-1)); gap < change {
-					value, e = limit(last), max(gap, math.Abs(limit(last)-value)/4)
+					value, e = limit(last), max(gap, math.Abs(limit(last)-value))
 				} else { // two levels can agree by chance
 					e = max(e, math.Abs(levels[last-1].norms[i]-levels[last-2].norms[i])/3)
 				}

@@ -41,6 +41,9 @@ const (
 )
 
 func (t *task) byCoupling(ctx context.Context, r *Result) (values, errs []float64, err error) {
+	if t.mayLackMean {
+		return nil, nil, obstacle("the weight is not known to have a mean under the stationary law, and a sample would not show that it has none")
+	}
 	l := &lagged{task: t, sizes: t.chain.Sampler.Scale().Sizes()}
 	if l.coupler, err = newCoupler(ctx, t.chain); err != nil {
 		return nil, nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/fluidlim/fluidlim/flow"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/stability"
 )
 
@@ -69,8 +70,8 @@ func (t *territory) worst(score func(direction []float64) (float64, error)) (dir
 	return direction, highest, err
 }
 
-// powers returns the least and the most power of the radius at which V grows, and whether V depends on the radius alone.
-func (t *territory) powers(v *function) (least, most float64, radial bool) {
+// powers returns the least and the most power of the radius at which V grows, how much that is still changing, and whether V depends on the radius alone.
+func (t *territory) powers(v *function) (least, most, wobble float64, radial bool) {
 	var powers, logs []float64
 	for _, direction := range slices.Concat(t.generic, t.special) {
 		logAt := func(share float64) float64 {
@@ -80,15 +81,17 @@ func (t *territory) powers(v *function) (least, most float64, radial bool) {
 		power := (top - middle) / math.Log(t.top/t.stride) * 6
 		if top-middle > 1.3*(middle-low) && top-middle > 1 || math.IsInf(top, 1) {
 			power = math.Inf(1)
+		} else if change := math.Abs(top-2*middle+low) / math.Log(t.top/t.stride) * 6; change > wobble {
+			wobble = change
 		}
 		if !math.IsNaN(power) {
 			powers, logs = append(powers, power), append(logs, top)
 		}
 	}
 	if powers == nil {
-		return math.NaN(), math.NaN(), false
+		return math.NaN(), math.NaN(), 0, false
 	}
-	return slices.Min(powers), slices.Max(powers), slices.Max(logs)-slices.Min(logs) < 1e-6
+	return slices.Min(powers), slices.Max(powers), wobble, slices.Max(logs)-slices.Min(logs) < 1e-6
 }
 
 func (t *territory) newStateDependent() StateDependent {
@@ -98,12 +101,13 @@ func (t *territory) newStateDependent() StateDependent {
 // stateDependent reads the condition off the fluid limits, which the stopped chain follows far out.
 func (t *territory) stateDependent(ctx context.Context, v *function, one OneStep) (StateDependent, error) {
 	r, verdict := t.newStateDependent(), t.verdict
-	least, most, radial := t.powers(v)
+	least, most, wobble, radial := t.powers(v)
 	say := func(holds *bool, format string, args ...any) (StateDependent, error) {
 		r.Holds, r.Reason = holds, fmt.Sprintf(format, args...)
 		return r, nil
 	}
-	noise, unadjusted, stable := float64(verdict.Noise.P), t.chain.Sampler.Traits().Unadjusted, verdict.Fluid.Stable
+	noise, stable := t.moments(), verdict.Fluid.Stable
+	frozen := !verdict.Beta.Known() && slices.ContainsFunc(verdict.Findings, func(f stability.Finding) bool { return f.Kind == stability.Frozen })
 	switch r.Where = t.slowestPoint(); {
 	case math.IsNaN(least):
 		return say(nil, "V cannot be read far out")
@@ -111,11 +115,13 @@ func (t *territory) stateDependent(ctx context.Context, v *function, one OneStep
 		return say(new(false), "the chain is not ergodic, and does not come in within any such time")
 	case stable != nil && !*stable && least > tolerance:
 		return say(new(false), "a fluid limit never enters the ball of radius λ, so there is no time within which the chain comes in")
+	case frozen && verdict.Ergodicity == stability.Subgeometric && least > tolerance && t.isStuck(ctx, v):
+		return say(new(false), "far out the chain all but never moves, and does not come in within any such time")
 	case most <= tolerance:
 		return say(new(false), "V grows more slowly than any power, so coming a share of the way in does not shrink it by a factor")
-	case unadjusted && most > noise*(1+tolerance):
+	case most > noise*(1+tolerance):
 		return say(new(false), "E V(Φ_τ) is infinite: a step has moments only below %.3g, and V grows faster than that power", noise)
-	case unadjusted && most > noise*(1-tolerance):
+	case most > noise*(1-tolerance):
 		return say(nil, "a step has moments only below %.3g, too near the power at which V grows", noise)
 	case !verdict.Beta.Known() || verdict.Beta > 1 || verdict.Ergodicity == stability.Inconclusive && stable == nil:
 		return say(nil, "the analysis gives no time scale on which the chain comes in")
@@ -136,25 +142,32 @@ func (t *territory) stateDependent(ctx context.Context, v *function, one OneStep
 		return r, err
 	case rho-doubt > 1 || rho > 1e3:
 		return say(new(false), "from this place V is %.3g times as large when the chain has come in", rho)
-	case !(rho+doubt < 1):
+	case !(rho+doubt < 1) && !(one.holds() && rho < 1): // V is then a supermartingale
 		return say(nil, "from this place V is %.3g times as large when the chain has come in, which cannot be told from 1", rho)
 	// The rare paths that are late or go astray count too, unless V is of one degree.
 	case !(most-least < 5*tolerance) && !one.holds():
 		return say(nil, "V shrinks along the usual paths, but it grows so steeply or unevenly that rare ones may outweigh them")
-	case verdict.Beta == 1 && verdict.Rate.Kind != stability.RatePower:
-		return say(nil, "V shrinks, but the analysis finds no rate for this diffusion")
+	case verdict.Beta == 1 && !(least < 2+2*float64(verdict.Rate.Exponent)):
+		return say(nil, "V shrinks in the simulation, but grows too fast to have a mean at the stop of such a diffusion")
 	}
 	// The sum has r^(1+β) terms, each up to V^e.
 	exponent := 1 - (1+max(beta, -1))/least
-	r.Exponent, r.ExponentError = maybe.Number(exponent), verdict.BetaError/maybe.Number(least)
+	r.Exponent, r.ExponentError = maybe.Number(exponent), maybe.Number((float64(verdict.BetaError)+(1-exponent)*wobble)/least)
 	if r.Rate = t.rate(exponent, 0); math.IsInf(least, 1) {
 		r.Rate = one.Rate
 	}
-	if verdict.Fluid.Time.Known() {
-		err = t.findStoppedRadius(ctx, v, beta, &r)
-	}
+	err = t.findStoppedRadius(ctx, v, beta, &r)
 	r.Holds, r.Reason = new(true), fmt.Sprintf("far out, V shrinks to %.3g of itself or less by the time that the chain has come in", r.Contraction)
 	return r, err
+}
+
+// isStuck reports whether no proposal is taken far along the slowest direction. A pole can freeze a chain too, within the ball.
+func (t *territory) isStuck(ctx context.Context, v *function) bool {
+	if t.verdict.Slowest == nil {
+		return false
+	}
+	r, err := t.newGauge(v).read(ctx, model.NewPoint(t.slowestPoint()...), 0, 0)
+	return err == nil && !r.unread && r.moves < 1e-30
 }
 
 // contractionOfLimits finds the largest V(end)/V(start) along a fluid limit, and returns its error.

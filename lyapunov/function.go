@@ -103,8 +103,8 @@ func (t *territory) power() float64 {
 	if v := t.verdict; v.Rate.Kind == stability.RatePower && v.Beta > -1 {
 		p = float64((1 + v.Beta) * (1 + 0.8*v.Rate.Exponent))
 	}
-	if t.chain.Sampler.Traits().Unadjusted && t.verdict.Noise.P.Known() {
-		p = min(p, 0.9*float64(t.verdict.Noise.P))
+	if limit := 0.9 * t.moments(); limit < p {
+		p = limit
 	}
 	return max(math.Floor(20*min(p, 16))/20, 0.05)
 }

@@ -120,10 +120,10 @@ func (t *territory) judge(ctx context.Context, v *function) (f Finding, err erro
 func (c Condition) holds() bool { return c.Holds != nil && *c.Holds }
 
 func (c Condition) rank() int {
-	if c.Holds == nil {
+	if c.holds() {
 		return 1
 	}
-	return map[bool]int{true: 2}[*c.Holds]
+	return 0
 }
 
 // compareRates puts the faster last. Exponents within 5% are a tie.

@@ -69,7 +69,7 @@ func (s *surveyor) rule(ctx context.Context, tracks []track, top float64) (r rul
 		return nil
 	}
 	isStuck := func(p profile) bool { return !p.last().unread && p.last().moves < stuck }
-	unadjusted, noise := s.chain.Sampler.Traits().Unadjusted, float64(s.verdict.Noise.P)
+	unadjusted, noise := s.chain.Sampler.Traits().Unadjusted, s.moments()
 
 	if len(r.profiles) == 0 {
 		r.Reason = "no state was found far out, so there is nothing outside a large ball to check"
@@ -91,7 +91,7 @@ func (s *surveyor) rule(ctx context.Context, tracks []track, top float64) (r rul
 		say(nil, p.readings[1], "V rises at this place, though it falls further out")
 	} else if p := find(func(p profile) bool { return p.generic && !(p.readings[0].falls() && p.readings[1].falls()) }); p != nil {
 		say(nil, p.last(), "V falls only from the furthest radius that was read, so φ cannot be fitted")
-	} else if p := find(func(p profile) bool { return p.shape().power >= noise*(1-tolerance) }); p != nil && unadjusted {
+	} else if p := find(func(p profile) bool { return p.shape().power >= noise*(1-tolerance) }); p != nil {
 		say(nil, p.last(), "a step has moments only below %.3g, too near the power at which V grows", noise)
 		if p.shape().power > noise*(1+tolerance) {
 			say(new(false), p.last(), "PV is infinite: a step has moments only below %.3g, and V grows faster than that power", noise)
@@ -102,6 +102,14 @@ func (s *surveyor) rule(ctx context.Context, tracks []track, top float64) (r rul
 		s.fit(&r)
 	}
 	return r, nil
+}
+
+// moments is the order from which a step that is always taken has none, or NaN.
+func (t *territory) moments() float64 {
+	if !t.chain.Sampler.Traits().Unadjusted || !t.verdict.Noise.P.Known() {
+		return math.NaN()
+	}
+	return float64(t.verdict.Noise.P)
 }
 
 func (t *territory) samplesNoise() bool {
@@ -122,9 +130,14 @@ func (s *surveyor) fit(r *ruling) {
 			r.Where, r.Reason = p.last().at.Float64s(), "V falls everywhere, but does not grow along this way out, so φ cannot be fitted"
 			return
 		}
-		// A track must be weaker by more than its own error to take over.
-		if highest = max(highest, own.power); own.exponent+own.error < r.exponent+r.error || own.exponent == r.exponent && own.logExponent-own.error > r.logExponent-r.error {
+		// A track may drift from one layer into the next, which changes c and not the exponent. So it must be clearly weaker to take over.
+		if highest = max(highest, own.power); own.weakness()-3*own.error > r.weakness()-3*r.error {
 			r.shape = own
+		}
+	}
+	for _, p := range r.profiles { // or else lose far more than a layer would explain
+		if p.readings[0].falls() && p.readings[1].falls() && r.logMargin(p.readings[0])-r.logMargin(p.last()) > 4 && p.shape().weakness() > r.weakness() {
+			r.shape = p.shape()
 		}
 	}
 	least := math.Inf(1)

@@ -150,6 +150,14 @@ func (p profile) shape() (s shape) {
 	return s
 }
 
+// weakness orders shapes: any power of V below 1 is weaker than any power of its logarithm.
+func (s shape) weakness() float64 {
+	if s.exponent < 1 {
+		return 1e3 - s.exponent
+	}
+	return min(s.logExponent, 100) - (s.exponent - 1)
+}
+
 // logMargin is log((V − PV)/φ(V)), for c = 1. A logarithm of V below 1 counts as 1.
 func (s shape) logMargin(r reading) float64 {
 	margin := math.Log(-r.change)

@@ -27,16 +27,16 @@ type trip struct {
 
 const tripChains = 64
 
-var errSlow = errors.New("the chain has no fluid limit, and takes too long to come in for a simulation to show it")
+var errSlow = errors.New("no fluid limit was found, and the chain takes too long to come in for a simulation to show it")
 
-// travel runs for at most cutoff steps and so much work. Without a V it stops once half of the chains are in.
-func (t *territory) travel(ctx context.Context, v *function, start model.Point, cutoff, allowed float64) (trip, error) {
+// travel runs for at most cutoff steps and so much work. Without a V it stops once half of the chains are in. Their streams are numbered from first.
+func (t *territory) travel(ctx context.Context, v *function, start model.Point, cutoff, allowed float64, first int) (trip, error) {
 	c, r := t.chain, trip{start: start.Float64s(), ratio: math.NaN(), median: math.Inf(1)}
 	runner, ball, before := c.NewRunner(tripChains), t.verdict.Fluid.Lambda*floats.Norm(r.start, 2), 0.0
 	if v != nil {
 		before = v.logAt(r.start)
 	}
-	err := runner.Start(slices.Repeat([]model.Point{start}, tripChains), t.key.Named("trips"), 0)
+	err := runner.Start(slices.Repeat([]model.Point{start}, tripChains), t.key.Named("trips"), first)
 	var ratios moments.Vector
 	stopped, x := make([]bool, tripChains), make([]float64, c.Dim())
 	for step := 1.0; err == nil && ratios.Count() < tripChains && (v != nil || math.IsInf(r.median, 1)); step++ {
@@ -83,7 +83,7 @@ func (t *territory) trips(ctx context.Context, v *function, worst []float64, rad
 	}
 	trips, err := parallel.Map(ctx, t.chain.Options.Threads, len(directions), func(i int) (trip, error) {
 		start, _ := t.at(track{direction: directions[i]}, radius)
-		return t.travel(ctx, v, start, cutoff, allowed/float64(len(directions)))
+		return t.travel(ctx, v, start, cutoff, allowed/float64(len(directions)), 0)
 	})
 	if trips = slices.DeleteFunc(trips, func(r trip) bool { return math.IsNaN(r.ratio) }); err == nil && len(trips) == 0 {
 		err = errSlow
@@ -123,14 +123,17 @@ func (t *territory) findStoppedRadius(ctx context.Context, v *function, beta flo
 }
 
 // contractionOfChains serves a chain with no fluid limit: one that contracts at each step, or diffuses.
-// In place of the fluid time it takes the longest median time to come in. It returns three standard errors.
+// In place of the fluid time it takes the longest median time to come in. It returns four standard errors.
 func (t *territory) contractionOfChains(ctx context.Context, v *function, beta float64, settled maybe.Number, r *StateDependent) (doubt float64, err error) {
 	// At this radius the way in takes some thousands of steps, or is far out.
 	radius := min(t.stride*math.Pow(2500, 1/max(1+beta, 0.6)), t.top)
 	if settled.Known() {
 		radius = max(radius, 4*float64(settled))
 	}
-	trips, err := t.trips(ctx, nil, r.Where, radius, math.Inf(1), 2*usualWork)
+	trips, err := t.trips(ctx, nil, r.Where, radius, math.Inf(1), usualWork)
+	for ; err == errSlow && radius > 300*t.stride && !(radius < 16*float64(settled)); trips, err = t.trips(ctx, nil, r.Where, radius, math.Inf(1), usualWork) {
+		radius /= 8
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -141,10 +144,18 @@ func (t *territory) contractionOfChains(ctx context.Context, v *function, beta f
 	if trips, err = t.trips(ctx, v, r.Where, radius, cutoff, 4*usualWork); err != nil {
 		return 0, err
 	}
+	// The worst of many small trips is too high by chance, so it is run afresh, and longer.
 	worst := highestRatio(trips)
-	r.Contraction, r.Where, r.Cutoff = maybe.Number(worst.ratio), worst.start, maybe.Number(cutoff/math.Pow(radius, 1+beta))
-	if doubt = 3 * worst.stdErr; worst.ratio+doubt < 1 {
-		r.Radius = maybe.Number(radius)
+	repeats, err := parallel.Map(ctx, t.chain.Options.Threads, max(2, min(int(usualWork/2/worst.work), 32)), func(i int) (trip, error) {
+		return t.travel(ctx, v, model.NewPoint(worst.start...), cutoff, 4*usualWork, (1+i)*tripChains)
+	})
+	var ratios moments.Vector
+	for _, repeat := range repeats {
+		ratios.Add(repeat.ratio, repeat.stdErr*repeat.stdErr)
 	}
-	return doubt, nil
+	if err != nil {
+		return 0, err
+	}
+	r.Contraction, r.Where, r.Cutoff = maybe.Number(ratios.Mean()[0]), worst.start, maybe.Number(cutoff/math.Pow(radius, 1+beta))
+	return 4 * math.Sqrt(ratios.Mean()[1]/float64(len(repeats))), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/parallel"
 	"github.com/fluidlim/fluidlim/maybe"
+	"github.com/fluidlim/fluidlim/stability"
 )
 
 // A plan gives each stage chains in proportion to the part of the sum that is still to come.
@@ -57,7 +58,7 @@ func (t *task) follow(ctx context.Context, p plan, start []float64, size int, ke
 	return sum, work, err
 }
 
-// estimate averages independent populations, until the standard error is 0.15% or the work is spent.
+// estimate averages independent populations, until the standard error is 0.15%, or 0.3% past the usual work.
 func (t *task) estimate(ctx context.Context, e evidence, r *Result) error {
 	const round, wanted, useless = 16, 1.5e-3, 0.25
 	s := e.study
@@ -69,7 +70,9 @@ func (t *task) estimate(ctx context.Context, e evidence, r *Result) error {
 	p := s.plan(e.tilt())
 	size := t.size(p, usualWork/8/round)
 	var sums moments.Vector
-	for work := 0.0; sums.Count() == 0 || work < usualWork && sums.StdErr()[0] > wanted*sums.Mean()[0]; {
+	work := 0.0
+	above := func(share float64) bool { return sums.StdErr()[0] > max(share*sums.Mean()[0], restErr/2) }
+	for sums.Count() == 0 || work < usualWork && above(wanted) || work < mostWork && above(2*wanted) {
 		runs, err := parallel.Map(ctx, t.chain.Options.Threads, round, func(i int) ([2]float64, error) {
 			sum, work, err := t.follow(ctx, p, r.From, size, t.chain.Key("sums").Derive(uint64(sums.Count()+i)))
 			return [2]float64{sum, work}, err
@@ -81,7 +84,7 @@ func (t *task) estimate(ctx context.Context, e evidence, r *Result) error {
 			sums.Add(run[0])
 			work += run[1]
 		}
-		t.chain.Options.Progress("summing", int64(min(work, usualWork)), usualWork)
+		t.chain.Options.Progress("summing", int64(min(work, mostWork)), mostWork)
 	}
 
 	var later moments.Vector // what only the study saw
@@ -115,13 +118,17 @@ func (e evidence) remainder() (rest, stdErr float64, obstacle string) {
 	switch {
 	case s.halted != nil:
 		return 0, 0, s.halted.Error()
-	case s.extinct || s.fades():
+	case s.extinct || s.fades() && (s.entry.state != nil || e.Rate != nil):
 		return 0, 0, e.tooRare()
 	case s.entry.state == nil:
 		return 0, 0, fmt.Sprintf("no chain entered the ball in %d steps; burnin predicts longer returns", s.horizon())
 	}
-	// Each further doubling of the steps is taken to add the same share of the one before.
-	earlier, later := s.doublings()
+	// The terms are taken to go on as a power of k. A faster fall shows in shorter windows.
+	factor := 2.0
+	if e.isGeometric() || e.verdict.Rate.Kind == stability.RateStretched {
+		factor = 1.125
+	}
+	earlier, later := s.windows(factor)
 	total := logMean(s.sums(0, len(s.stages)))
 	series := func(ratio float64) float64 { return math.Exp(later-total) * ratio / max(1-ratio, 0) }
 	rest = series(math.Exp(later - earlier))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/noise"
 	"github.com/fluidlim/fluidlim/internal/sphere"
 	"github.com/fluidlim/fluidlim/model"
@@ -39,13 +40,18 @@ func (e evidence) isGeometric() bool {
 	return e.verdict.Ergodicity == stability.Geometric || bounded && (low > 0 || e.study.extinct)
 }
 
-func (t *task) gather(ctx context.Context, s *study) (evidence, error) {
+func (t *task) newEvidence(s *study) evidence {
 	e := evidence{task: t, study: s, generic: math.NaN(), anywhere: math.NaN()}
-	steep := t.weight.upper.power == math.Inf(1)
-	if steep && !t.chain.Sampler.Traits().Unadjusted && t.chain.BlackBox == nil {
+	if t.weight.upper.power == math.Inf(1) && !t.chain.Sampler.Traits().Unadjusted && t.chain.BlackBox == nil {
 		e.generic, e.anywhere = t.overTarget()
 	}
-	if !e.isGeometric() || !steep && !t.rate.upper.isGeometricOrMore() {
+	return e
+}
+
+// gather measures the geometric rate of the tail, where the answer depends on it.
+func (t *task) gather(ctx context.Context, s *study) (evidence, error) {
+	e := t.newEvidence(s)
+	if !e.isGeometric() || t.weight.upper.power < math.Inf(1) && !t.rate.upper.isGeometricOrMore() {
 		return e, nil
 	}
 	if e.low, e.high = s.decay(); t.leaps() { // the slowest side decides, however rarely it is reached
@@ -82,6 +88,27 @@ func (t *task) around() (starts [][]float64) {
 
 func (t *task) canStand(x []float64) bool {
 	return t.chain.NewRunner(8).Start([]model.Point{model.NewPoint(x...)}, 0, 0) == nil
+}
+
+// HasMean says whether f has a finite mean under the stationary law of an ergodic chain, or returns nil if that cannot be told.
+func HasMean(c *chain.Chain, f *model.Observable, verdict stability.Result) (*bool, error) {
+	t := &task{Request: Request{Weight: f}, chain: c, verdict: verdict}
+	if err := t.readGrowth(); err != nil {
+		return nil, err
+	}
+	e := t.newEvidence(&study{})
+	if reason, sure := e.infinite(growth{}, t.weight.lower); reason != "" && sure {
+		return new(false), nil
+	}
+	if _, holds := e.finite(growth{}, t.weight.upper); holds || t.weight.upper.power <= 0 || e.isUnderTarget() {
+		return new(true), nil
+	}
+	return nil, nil
+}
+
+// isUnderTarget reports whether f grows clearly more slowly than a light-tailed target falls.
+func (e evidence) isUnderTarget() bool {
+	return e.anywhere < 0.9 && !slices.ContainsFunc(e.verdict.Findings, func(f stability.Finding) bool { return f.Kind == stability.HeavyTail })
 }
 
 // decide says whether the sum is finite, for a rate and a weight that grow so.
@@ -172,9 +199,9 @@ func (e evidence) describePower(excess float64) string {
 // finite says whether the sum is known to be, and why or why not.
 func (e evidence) finite(rate, weight growth) (reason string, holds bool) {
 	v, unadjusted := e.verdict, e.chain.Sampler.Traits().Unadjusted
-	steep, heavy := weight.power == math.Inf(1), slices.ContainsFunc(v.Findings, func(f stability.Finding) bool { return f.Kind == stability.HeavyTail })
+	steep := weight.power == math.Inf(1)
 	// Under a skip-free chain, the measured fall shows all that an exponential f does.
-	tamed := e.anywhere < 0.9 && !heavy || weight.stretch <= 1 && v.Beta == 0 && !v.Noise.P.Known() && e.measured
+	tamed := e.isUnderTarget() || weight.stretch <= 1 && v.Beta == 0 && !v.Noise.P.Known() && e.measured
 	excess, known := e.powerExcess(rate, weight)
 	switch {
 	case math.IsNaN(rate.power) || math.IsNaN(weight.power):

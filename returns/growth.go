@@ -72,7 +72,7 @@ func readSpan(o *model.Observable, rays [][]float64, place func([]float64) []flo
 			if math.IsNaN(log) && outside(at) {
 				continue
 			} else if math.IsNaN(log) && values.Evaluate(at.Input, -60)[0][0].Sign() < 0 {
-				return span{}, fault.Inputf("%s must not be negative, and it is at %v", o.Role, at)
+				return span{}, fault.Inputf("%s must not be negative, but far out it is: at %v", o.Role, at)
 			}
 			read[i] = append(read[i], log)
 		}

@@ -52,7 +52,7 @@ type Result struct {
 	Notes        []string     `json:"notes"`
 }
 
-// Work, in about nanoseconds. The most is spent only on chains that have yet to come back.
+// Work, in about nanoseconds. The most is spent only while chains have yet to come back, or the sum is rough.
 const usualWork, mostWork = 3e9, 1.5e10
 
 // A task is a request on a chain.
@@ -139,7 +139,9 @@ func (t *task) kac(ctx context.Context, state []float64, r *Result) error {
 	}
 	time, total := sums[0], sums[1]
 	if time.Finite == nil || !*time.Finite || total.Finite == nil || !*total.Finite {
-		r.Notes = append(r.Notes, "the ball is one state, but π(f) is not known to be finite")
+		if t.Weight != nil {
+			r.Notes = append(r.Notes, "the ball is one state, but π(f) is not known to be finite")
+		}
 		return nil
 	}
 	if r.Stationary, r.StationaryStdErr = total.Sum/time.Sum, 0; t.Weight != nil {

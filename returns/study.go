@@ -11,6 +11,7 @@ import (
 	"github.com/fluidlim/fluidlim/chain"
 	"github.com/fluidlim/fluidlim/internal/moments"
 	"github.com/fluidlim/fluidlim/internal/parallel"
+	"github.com/fluidlim/fluidlim/stability"
 )
 
 const studyCopies, studyChains = 8, 384
@@ -79,7 +80,10 @@ func (t *task) study(ctx context.Context, starts [][]float64) (*study, error) {
 		t.chain.Options.Progress("following the tail", int64(min(work, usualWork)), usualWork)
 
 		survival := logMean(next.survival)
-		if s.extinct = math.IsInf(survival, -1); s.extinct || work > mostWork || work > usualWork/2 && (survival < -5 || t.neverEnds()) {
+		// Terms that are falling fast are worth following to their end.
+		earlier, later := s.windows(1.125)
+		closing := t.verdict.Rate.Kind != stability.RatePower && later < earlier-0.1 && !s.fades() && work < 2*usualWork
+		if s.extinct = math.IsInf(survival, -1); s.extinct || work > mostWork || work > usualWork/2 && !closing && (survival < -5 || t.neverEnds()) {
 			return s, nil
 		}
 		if survival < depth && !(needsRate && s.slopes().quickens()) && (s.fades() || survival < -200 && s.diverges()) {
@@ -112,22 +116,24 @@ func (s *study) sums(from, to int) []float64 {
 	return sums
 }
 
-// doublings returns the logarithms of the sums over the last two doublings of the steps.
-func (s *study) doublings() (earlier, later float64) {
-	quarter, half := s.after(s.horizon()/4), s.after(s.horizon()/2)
-	return logMean(s.sums(quarter, half)), logMean(s.sums(half, len(s.stages)))
+// windows returns the logarithms of the sums over the last two runs of steps in which k grows by a factor.
+func (s *study) windows(factor float64) (earlier, later float64) {
+	last := float64(s.horizon())
+	first, second := s.after(int64(last/factor/factor)), s.after(int64(last/factor))
+	return logMean(s.sums(first, second)), logMean(s.sums(second, len(s.stages)))
 }
 
 // fades reports whether the last terms add next to nothing.
 func (s *study) fades() bool {
-	last := logMean(s.sums(s.after(s.horizon()*7/8), len(s.stages)))
+	_, last := s.windows(1.03)
 	return math.IsInf(last, -1) || last < logMean(s.sums(0, len(s.stages)))-15
 }
 
 // diverges reports whether each doubling of the steps still adds more, although most chains are back.
 func (s *study) diverges() bool {
-	earlier, later := s.doublings()
-	return !s.extinct && len(s.stages) > 0 && later > earlier+0.1 && logMean(s.stages[len(s.stages)-1].survival) < -5
+	earlier, later := s.windows(2)
+	before, last := s.windows(1.06) // from a far start, the terms are level until they plunge
+	return !s.extinct && len(s.stages) > 0 && last > before-1 && later > earlier+0.1 && logMean(s.stages[len(s.stages)-1].survival) < -5
 }
 
 // slopes are the rates at which log E[f(Φₖ); τ > k] falls, over the second quarter and the second half of the fall in log P(τ > k).

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fluidlim/fluidlim"
 	"github.com/fluidlim/fluidlim/lyapunov"
+	"github.com/fluidlim/fluidlim/maybe"
 	"github.com/fluidlim/fluidlim/model"
 	"github.com/fluidlim/fluidlim/stability"
 )
@@ -34,12 +36,12 @@ func lyapunovCommand() *cobra.Command {
 func describeConditions(p *page, r fluidlim.DriftConditions) {
 	p.row("V", "%s", shorten(r.V, 70))
 	one, stopped := r.OneStep, r.StateDependent
-	phi := fmt.Sprintf("%.3g·V^%.3g", one.Constant, one.Exponent)
+	phi := fmt.Sprintf("%.3g·V^%.3g", one.Constant, rounded(one.Exponent))
 	if one.LogExponent > 0 {
 		phi = fmt.Sprintf("%.3g·V/(log V)^%.3g", one.Constant, one.LogExponent)
 	}
 	describeCondition(p, "One step", one.Condition, "PV ≤ V − "+phi)
-	describeCondition(p, "Stopped", stopped.Condition, fmt.Sprintf("E V(Φ_τ) ≤ ρV for any ρ > %.3g, with a sum of c·V^%.3g,", stopped.Contraction, stopped.Exponent))
+	describeCondition(p, "Stopped", stopped.Condition, fmt.Sprintf("E V(Φ_τ) ≤ ρV for any ρ > %.3g, with a sum of c·V^%.3g,", stopped.Contraction, rounded(stopped.Exponent)))
 	p.row("Rate", "%s", impliedRate(r.Rate))
 	label := "Tried"
 	for _, f := range r.Tried {
@@ -62,6 +64,9 @@ func describeCondition(p *page, label string, c lyapunov.Condition, statement st
 		p.row("", "%s from a radius that was not measured; the exponent is ± %.1g", statement, c.ExponentError)
 	}
 }
+
+// rounded keeps three decimals, so that an exponent of 0 shows as that.
+func rounded(exponent maybe.Number) float64 { return math.Round(1000*float64(exponent))/1000 + 0 }
 
 func impliedRate(rate stability.Rate) string {
 	if rate.Kind == stability.RateUnknown {
